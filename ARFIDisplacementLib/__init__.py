@@ -1,0 +1,28 @@
+"""ARFI ultrasound, from I/Q data to displacement volumes and lesion CNR.
+
+Names load on first use, so that importing this package needs none of its dependencies.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_MODULE_OF = {
+    "Acquisition": "acquisition",
+    "ArfiError": "errors",
+    "estimate": "estimators",
+    "process": "pipeline",
+    "read": "formats",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,52 @@
+"""What was recorded: I/Q, its axes and its geometry, read a plane at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Complexes, Floats, Mask
+from .fan import Fan
+from .sampling import Sampling
+
+
+@dataclass(frozen=True, eq=False)
+class BMode:
+    """A B-mode sweep. `read_envelope(plane)` gives linear amplitude, (line, sample)."""
+
+    fan: Fan
+    read_envelope: Callable[[int], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Acquisition:
+    """One ARFI sweep.
+
+    `read_iq(plane, frames)` gives baseband complex64 of shape (frame, line, sample) for
+    ascending frame indices, and may be called from several threads. Frames at negative
+    times are references. `notes` records how the file was read.
+    """
+
+    fan: Fan
+    time_ms: Floats
+    usable: Mask
+    demodulation_frequency_hz: float | Floats
+    sound_speed_m_s: float
+    read_iq: Callable[[int, Sequence[int]], Complexes]
+    bmode: BMode | None = None
+    lines_per_push: int | None = None
+    source: Path | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def sampling(self) -> Sampling:
+        depth_mm, lateral_mm = self.fan.depth_mm, self.fan.lateral_mm
+        sample_spacing_mm = float(depth_mm[-1] - depth_mm[0]) / (len(depth_mm) - 1)
+        line_steps_mm = np.abs(np.diff(lateral_mm))
+        return Sampling(
+            sampling_frequency_hz=1e3 * self.sound_speed_m_s / (2 * sample_spacing_mm),
+            demodulation_frequency_hz=self.demodulation_frequency_hz,
+            sound_speed_m_s=self.sound_speed_m_s,
+            line_spacing_mm=float(np.median(line_steps_mm)) if len(line_steps_mm) else None,
+        )
