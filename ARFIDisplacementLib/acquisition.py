@@ -50,3 +50,24 @@ class Acquisition:
             sound_speed_m_s=self.sound_speed_m_s,
             line_spacing_mm=float(np.median(line_steps_mm)) if len(line_steps_mm) else None,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Precomputed:
+    """A sweep whose displacement another program estimated, or a B-mode sweep alone.
+
+    `read_displacement(plane)` gives µm, positive away from the probe, as float32 of shape
+    (time, line, sample); `read_correlation` gives 0 to 1 in the same shape. For B-mode
+    alone both are None, `time_ms` is empty and `fan` is the B-mode's.
+    """
+
+    fan: Fan
+    time_ms: Floats
+    read_displacement: Callable[[int], Floats] | None
+    read_correlation: Callable[[int], Floats] | None = None
+    bmode: BMode | None = None
+    source: Path | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
+Case = Acquisition | Precomputed
