@@ -1,0 +1,63 @@
+"""The default estimator: a network that refines a coarse estimate and says how sure it is."""
+
+import numpy as np
+
+from ..arrays import Complexes, Floats
+from ..errors import ArfiError
+from ..sampling import Sampling
+from . import features, network, working_rate
+from .pair import Estimate, Estimator, Options
+
+# The image network halves its lines twice.
+LINE_MULTIPLE = 4
+
+
+def prepare(sampling: Sampling, options: Options) -> Estimator:
+    """Use the image network where lines have near neighbours, and the line network elsewhere."""
+
+    def load(kind: str) -> network.Network:
+        path = options.model or network.MODELS_FOLDER / f"{kind}.onnx"
+        loaded = network.load(path, options.threads)
+        if loaded.kind not in ("cnn_image", "cnn_line"):
+            raise ArfiError(f'{path}: this is a "{loaded.kind}" model. Give one for "cnn".')
+        loaded.require(sampling, "carrier_hz", "samples_per_period")
+        return loaded
+
+    spacing_mm = sampling.line_spacing_mm
+    chosen = load("cnn_image")
+    if options.model and chosen.kind == "cnn_image":
+        if spacing_mm is None:
+            raise ArfiError(
+                f"{options.model}: this model needs neighbouring lines and their spacing. "
+                "Give line_spacing_mm, use the shipped model, or use Loupas (method loupas)."
+            )
+        chosen.require(sampling, "line_spacing_mm")
+    elif spacing_mm is None or not chosen.covers("line_spacing_mm", spacing_mm):
+        chosen = load("cnn_line")
+
+    def estimator(reference: Complexes, tracked: Complexes) -> Estimate:
+        model = load("cnn_line") if reference.shape[-2] == 1 else chosen
+        copies = [_run(model, *copy) for copy in working_rate.split(reference, tracked, sampling)]
+        return Estimate(*(working_rate.merge(list(maps)) for maps in zip(*copies, strict=True)))
+
+    return estimator
+
+
+def pad_lines(channels: Floats) -> Floats:
+    """Add empty lines up to the multiple that the image network takes."""
+    missing = -channels.shape[-2] % LINE_MULTIPLE
+    return np.pad(channels, ((0, 0), (0, 0), (0, missing), (0, 0))) if missing else channels
+
+
+def _run(
+    model: network.Network, reference: Complexes, tracked: Complexes, sampling: Sampling
+) -> tuple[Floats, Floats]:
+    shape = reference.shape
+    if model.kind == "cnn_line":
+        reference, tracked = (frame.reshape(-1, 1, shape[-1]) for frame in (reference, tracked))
+    found = features.extract(reference, tracked, sampling)
+    inputs = found.channels if model.kind == "cnn_line" else pad_lines(found.channels)
+    outputs = model(inputs)[:, :, : reference.shape[1]]
+    displacement_um = found.coarse_um + found.scale_um * outputs[:, 0]
+    std_um = found.scale_um * np.exp(np.clip(outputs[:, 1], -8, 4))
+    return displacement_um.reshape(shape), std_um.reshape(shape)

@@ -1,0 +1,48 @@
+"""Sums over neighbouring samples, from shifted additions.
+
+Unlike a running sum, these are exactly local, and they are several times faster than
+`scipy.ndimage` on single-precision data.
+"""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def zero_padded(array: Array, before: int, after: int) -> Array:
+    """A copy with zeros at both ends of the last axis, in the same memory order."""
+    count = array.shape[-1]
+    padded = np.zeros_like(array, shape=(*array.shape[:-1], before + count + after))
+    padded[..., before : before + count] = array
+    return padded
+
+
+def box_sum(array: Array, length: float, axis: int) -> Array:
+    """Sum over a centred box of `length` samples, with zeros beyond the ends.
+
+    Where `length` is not an odd integer, the two outermost samples count in part.
+    """
+    count = array.shape[axis]
+    length = min(round(length, 3), 2 * count - 1)
+    if length <= 1:
+        return array
+    whole = 2 * int((length - 1) / 2) + 1
+    end_weight = (length - whole) / 2
+    reach = whole // 2 + 1
+    padded = zero_padded(array.swapaxes(axis, -1), reach, reach)
+
+    # Runs of 2, 4, 8... samples, laid end to end by the binary digits of `whole`.
+    total = padded[..., 1 : 1 + count]
+    runs, start = padded, 2
+    for digit in range(1, whole.bit_length()):
+        half = 1 << (digit - 1)
+        runs = runs[..., :-half] + runs[..., half:]
+        if whole >> digit & 1:
+            total = total + runs[..., start : start + count]
+            start += 2 * half
+    if end_weight:
+        total = total + end_weight * (padded[..., :count] + padded[..., -count:])
+    return total.swapaxes(axis, -1)  # type: ignore[return-value]
