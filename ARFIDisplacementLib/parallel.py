@@ -1,0 +1,41 @@
+"""Independent pieces of NumPy work, spread over the cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_order(
+    work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Outcome]:
+    """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt."""
+    threads = threads or available_cores()
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def for_each(
+    work: Callable[[Item], None], items: Iterable[Item], threads: int | None = None
+) -> None:
+    deque(in_order(work, items, threads), maxlen=0)

@@ -1,0 +1,24 @@
+"""What a result's volumes are called. A volume's file is its name with `.nrrd`."""
+
+RESULT_FILE = "result.h5"
+MATCHED_LOUPAS = "loupas_matched"
+"""The method name of Loupas at the CNN's edge width."""
+IMPORTED = "imported"
+"""The method name of displacement that was estimated elsewhere."""
+
+UNIT_OF_KIND = {
+    "displacement_": "µm",
+    "std_": "µm",
+    "peak_": "µm",
+    "time_to_peak_": "ms",
+    "normalized_": "",
+    "difference": "µm",
+    "correlation": "",
+    "confidence": "",
+    "bmode": "dB",
+}
+"""Kinds that end in an underscore are followed by a method's name."""
+
+
+def unit_of(name: str) -> str:
+    return next((unit for kind, unit in UNIT_OF_KIND.items() if name.startswith(kind)), "")

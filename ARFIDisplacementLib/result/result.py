@@ -1,0 +1,140 @@
+"""What the pipeline makes of an acquisition. Any view or report can be made again from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..errors import ArfiError
+from ..fan import Fan
+from ..scan_conversion import Grid, ScanConverter, nearest_samples
+from ..settings import Settings
+from ..times import nearest_time
+from ..volume import Volume
+from .names import MATCHED_LOUPAS, unit_of
+from .records import PlaneQuality, Provenance
+
+
+class Sliceable(Protocol):
+    """A NumPy array, or an HDF5 dataset that is read as it is sliced."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Named maps in the fan's own coordinates, which become volumes on demand.
+
+    A map is (time, plane, line, sample), or (plane, line, sample) if it holds for all
+    times. `time_ms` is the one of `times_ms` that is shown unless another is asked for.
+    The map "bmode" lies on `bmode_fan`.
+    """
+
+    fan: Fan
+    bmode_fan: Fan | None
+    times_ms: Floats
+    time_ms: float
+    maps: Mapping[str, Sliceable]
+    quality: PlaneQuality
+    settings: Settings
+    provenance: Provenance
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods that have a displacement map, Loupas at the CNN's edge width last."""
+        kind = "displacement_"
+        found = [name.removeprefix(kind) for name in self.maps if name.startswith(kind)]
+        return tuple(sorted(found, key=lambda method: (method == MATCHED_LOUPAS, method)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every name that `volume` and `samples` take."""
+        has_both = {"cnn", "loupas"} <= set(self.methods)
+        return (*sorted(self.maps), *(["difference"] if has_both else []))
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The one grid of all volumes."""
+        return Grid.around(filter(None, [self.fan, self.bmode_fan]), self.settings.spacing_mm)
+
+    def samples(self, name: str, time_ms: float | None = None) -> Floats:
+        """A map as (plane, line, sample). A method's name stands for its displacement."""
+        return self._read(name, self._time_index(time_ms), (slice(None),) * 3)
+
+    def volume(
+        self, name: str, time_ms: float | None = None, *, threads: int | None = None
+    ) -> Volume:
+        """A map on the grid, converted now and not kept."""
+        converter = self._bmode_converter if name == "bmode" else self._converter
+        return converter(self.samples(name, time_ms), unit_of(self._full_name(name)), threads)
+
+    def profile(self, name: str, point_ras: Floats, time_ms: float | None = None) -> Floats:
+        """A map against `fan.depth_mm`, along the line nearest to a point; NaN outside the fan."""
+        for plane, line, _ in nearest_samples(self.fan, point_ras, self.settings.spacing_mm):
+            return self._read(name, self._time_index(time_ms), (plane, line, slice(None)))
+        return np.full(len(self.fan.depth_mm), np.nan, dtype=np.float32)
+
+    def curve(self, name: str, where: Floats | Mask) -> Floats:
+        """A map's mean against `times_ms`, skipping NaN.
+
+        `where` is a RAS point, (n, 3) of them, or a boolean mask on the grid. Each point takes
+        the nearest sample.
+        """
+        where = np.asarray(where)
+        points_ras: Any = where
+        if where.dtype == bool:
+            points_ras = Volume(where, self.grid.ijk_to_ras).points_ras(where.astype(bool))
+        indices = nearest_samples(self.fan, points_ras, self.settings.spacing_mm)
+        means = np.full(len(self.times_ms), np.nan)
+        if len(indices):
+            first, last = indices.min(axis=0), indices.max(axis=0)
+            box = (*map(slice, first[:2], last[:2] + 1), slice(None))
+            inside_box = tuple((indices - (*first[:2], 0)).T)
+            for time in range(len(means)):
+                values = self._read(name, time, box)[inside_box]
+                if np.isfinite(values).any():
+                    means[time] = np.nanmean(values)
+        return means
+
+    def save(self, path: Path | str) -> None:
+        """Write `result.h5` alone. `write_folder` adds the volumes."""
+        from .stored import save
+
+        save(self, Path(path))
+
+    @staticmethod
+    def load(path: Path | str) -> "Result":
+        """Open a `result.h5`, or the folder that holds one."""
+        from .stored import load
+
+        return load(Path(path))
+
+    @cached_property
+    def _converter(self) -> ScanConverter:
+        return ScanConverter(self.fan, self.grid)
+
+    @cached_property
+    def _bmode_converter(self) -> ScanConverter:
+        return ScanConverter(self.bmode_fan or self.fan, self.grid)
+
+    def _time_index(self, time_ms: float | None) -> int:
+        return nearest_time(self.times_ms, self.time_ms if time_ms is None else time_ms)
+
+    def _full_name(self, name: str) -> str:
+        name = f"displacement_{name}" if name in self.methods else name
+        if name not in self.names:
+            raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
+        return name
+
+    def _read(self, name: str, time: int, box: tuple[Any, ...]) -> Floats:
+        name = self._full_name(name)
+        if name == "difference":
+            return self._read("cnn", time, box) - self._read("loupas", time, box)
+        stored = self.maps[name]
+        return np.asarray(stored[(time, *box) if len(stored.shape) == 4 else box], np.float32)

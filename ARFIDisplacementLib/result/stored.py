@@ -1,0 +1,92 @@
+"""The file `result.h5`."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from ..atomic import atomic_file
+from ..errors import ArfiError
+from ..fan import Fan
+from ..settings import Settings
+from .names import RESULT_FILE, unit_of
+from .records import PlaneQuality, Provenance
+from .result import Result
+
+FORMAT = "arfi-result"
+VERSION = 1
+
+
+def save(result: Result, path: Path) -> None:
+    # Through a Python file a full disk is an ordinary OSError; HDF5's own driver can crash on it.
+    with atomic_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
+        file.attrs.update(
+            format=FORMAT,
+            version=VERSION,
+            time_ms=result.time_ms,
+            settings=result.settings.to_json(),
+            provenance=json.dumps(asdict(result.provenance)),
+        )
+        file["times_ms"] = result.times_ms
+        for name in ("fan", "bmode_fan", "quality"):
+            if record := getattr(result, name):
+                file.create_group(name).update(asdict(record))
+        for name, values in result.maps.items():
+            dataset = file.create_dataset(f"maps/{name}", values.shape, np.float32)
+            dataset.attrs["unit"] = unit_of(name)
+            for time in np.ndindex(values.shape[:-3]):
+                dataset[time] = values[time]
+
+
+def load(path: Path) -> Result:
+    """A result with several times can be gigabytes: its maps stay in the open file."""
+    path = path / RESULT_FILE if path.is_dir() else path
+    if not path.exists():
+        raise ArfiError(f"{path}: no such result. Make one with 'arfi process'.")
+    try:
+        with ExitStack() as cleanup:
+            file = cleanup.enter_context(h5py.File(path, "r", locking=False))
+            _check_format(file, path)
+            is_large = len(file["times_ms"]) > 1
+            result = _read(file, {n: m if is_large else m[()] for n, m in file["maps"].items()})
+            if is_large:
+                cleanup.pop_all()
+            return result
+    except (OSError, KeyError) as error:
+        raise ArfiError(
+            f"{path}: not a complete result file ({error}). Process the case again."
+        ) from error
+
+
+def _check_format(file: h5py.File, path: Path) -> None:
+    if file.attrs.get("format") != FORMAT:
+        raise ArfiError(f"{path}: not a result. Give the folder that 'arfi process' wrote.")
+    if (version := file.attrs["version"]) > VERSION:
+        raise ArfiError(
+            f"{path}: a newer release wrote this result (format version {version}; this one "
+            f"reads up to {VERSION}). Update ARFIDisplacement."
+        )
+
+
+def _read(file: h5py.File, maps: dict[str, Any]) -> Result:
+    provenance = json.loads(file.attrs["provenance"])
+    provenance["matched_kernel"] = tuple(provenance["matched_kernel"] or ()) or None
+    return Result(
+        fan=_record(Fan, file["fan"]),
+        bmode_fan=_record(Fan, file["bmode_fan"]) if "bmode_fan" in file else None,
+        times_ms=file["times_ms"][()],
+        time_ms=float(file.attrs["time_ms"]),
+        maps=maps,
+        quality=_record(PlaneQuality, file["quality"]),
+        settings=Settings.from_json(file.attrs["settings"]),
+        provenance=Provenance(**provenance),
+    )
+
+
+def _record(kind: type, group: h5py.Group) -> Any:
+    values = {field.name: group[field.name][()] for field in fields(kind)}
+    return kind(**{name: value if value.ndim else value.item() for name, value in values.items()})

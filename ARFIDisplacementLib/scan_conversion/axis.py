@@ -1,0 +1,107 @@
+"""Linear interpolation along one axis of the fan, in whatever order it was recorded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask
+
+_SAME_POSITION = 1e-4  # mm or degrees: far below any sampling, and above float32 rounding
+_GAP_IN_USUAL_STEPS = 3
+_ALWAYS_BRIDGED_DEG = 1.0  # Narrower than the beam.
+_NEVER_BRIDGED_DEG = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """For each query, the nodes on either side and the weight of the upper one."""
+
+    lower: Integers
+    upper: Integers
+    weight: Floats
+    inside: Mask
+
+    @property
+    def nearest(self) -> Integers:
+        return np.where(self.weight < 0.5, self.lower, self.upper)
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """Distinct ascending positions (nodes), and which neighbours may be interpolated.
+
+    `node_of[n]` is the node of the n-th recorded position. `bridged[m]` joins node m to the
+    next one; the last node's next is the first, a full turn later.
+    """
+
+    nodes: Floats
+    node_of: Integers
+    bridged: Mask
+    period: float = np.inf
+
+    @classmethod
+    def linear(cls, positions_mm: Floats) -> "Axis":
+        nodes, node_of = _distinct(positions_mm)
+        return cls(nodes, node_of, np.arange(len(nodes)) < len(nodes) - 1)
+
+    @classmethod
+    def angular(cls, angle_deg: Floats) -> "Axis":
+        """A step several times the usual one is a gap in the sweep."""
+        shifted_deg = np.asarray(angle_deg, dtype=float) + 180 + _SAME_POSITION
+        nodes, node_of = _distinct(shifted_deg % 360 - 180 - _SAME_POSITION)
+        steps_deg = np.diff(nodes, append=nodes[0] + 360)
+        # The upper quartile is deaf to pauses in the sweep, as well as to its gaps.
+        usual_deg = np.sort(steps_deg)[max(0, 3 * (len(nodes) - 2) // 4)]
+        widest_deg = np.clip(
+            _GAP_IN_USUAL_STEPS * usual_deg, _ALWAYS_BRIDGED_DEG, _NEVER_BRIDGED_DEG
+        )
+        return cls(nodes, node_of, steps_deg <= widest_deg + _SAME_POSITION, period=360.0)
+
+    @property
+    def first_recorded(self) -> Integers:
+        """For each node, the first recorded index that lies on it."""
+        return np.unique(self.node_of, return_index=True)[1]
+
+    def neighbours(self, query: Floats, lone_reach: float | Floats = 0.0) -> Neighbours:
+        """A node with no bridge to either side covers the queries within `lone_reach`."""
+        query = np.asarray(query, dtype=float)
+        if np.isfinite(self.period):
+            query = (query - self.nodes[0]) % self.period + self.nodes[0]
+        edges = np.append(self.nodes, self.nodes[0] + self.period)
+        lower = np.maximum(np.searchsorted(self.nodes, query, side="right") - 1, 0)
+        upper = (lower + 1) % len(self.nodes)
+        above, below = query - edges[lower], edges[lower + 1] - query
+
+        lone = ~(self.bridged | np.roll(self.bridged, 1))
+        on_lower = np.abs(above) <= _SAME_POSITION + lone[lower] * lone_reach
+        on_upper = ~on_lower & (below <= _SAME_POSITION + lone[upper] * lone_reach)
+        on_node = on_lower | on_upper
+        # On a node both neighbours are that node, so that a NaN beside it cannot leak in.
+        return Neighbours(
+            lower=np.where(on_upper, upper, lower),
+            upper=np.where(on_lower, lower, upper),
+            weight=np.where(on_node, 0, above / (above + below)).astype(np.float32),
+            inside=on_node | (self.bridged[lower] & (above > 0)),
+        )
+
+    def merge_repeats(self, values: Floats, axis: int) -> tuple[Floats, Integers]:
+        """`values` with repeated positions averaged, and each node's index along `axis`."""
+        first = self.first_recorded
+        repeated = np.flatnonzero(np.bincount(self.node_of) > 1)
+        if len(repeated):
+            values = values.copy()
+        by_position = np.moveaxis(values, axis, 0)
+        for node in repeated:
+            repeats = by_position[self.node_of == node]
+            with np.errstate(invalid="ignore"):
+                by_position[first[node]] = np.nansum(repeats, 0) / np.isfinite(repeats).sum(0)
+        return values, first
+
+
+def _distinct(positions: Floats) -> tuple[Floats, Integers]:
+    order = np.argsort(positions)
+    ascending = np.asarray(positions, dtype=float)[order]
+    is_new = np.diff(ascending, prepend=-np.inf) > _SAME_POSITION
+    node_of = np.empty(len(order), dtype=np.intp)
+    node_of[order] = np.cumsum(is_new) - 1
+    return ascending[is_new], node_of
