@@ -1,0 +1,35 @@
+"""The colours that figures and Slicer's views share. Tables are (256, 3) RGB, from 0 to 1."""
+
+import numpy as np
+
+from .arrays import Floats
+
+Colour = tuple[float, float, float]
+
+
+def _table(*stops: Colour) -> Floats:
+    places = np.linspace(0, len(stops) - 1, 256)
+    channels = [np.interp(places, range(len(stops)), channel) for channel in np.transpose(stops)]
+    return np.stack(channels, axis=1)
+
+
+DISPLACEMENT = _table(
+    (0.04, 0.02, 0.03),
+    (0.33, 0.13, 0.09),
+    (0.66, 0.33, 0.14),
+    (0.93, 0.62, 0.31),
+    (1.00, 0.95, 0.80),
+)
+"""Copper, with lightness rising steadily: stiff tissue moves least, and is dark."""
+
+DIFFERENCE = _table((0.08, 0.30, 0.95), (0.62, 0.62, 0.62), (0.92, 0.10, 0.10))
+"""Blue, grey, red, on a range centred on zero. Red is where the first method reads higher."""
+
+NO_ESTIMATE: Colour = (0.36, 0.58, 0.52)
+"""For swept tissue without an estimate, whose dark B-mode would otherwise pass for stiff."""
+
+LESION: Colour = (1.0, 1.0, 0.0)
+HEALTHY: Colour = (0.0, 1.0, 1.0)
+
+DISPLACEMENT_RANGE_UM = (0.0, 10.0)
+DIFFERENCE_RANGE_UM = (-2.0, 2.0)
