@@ -11,9 +11,16 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "Acquisition": "acquisition",
     "ArfiError": "errors",
+    "Result": "result",
+    "Settings": "settings",
+    "Volume": "volume",
     "estimate": "estimators",
     "process": "pipeline",
     "read": "formats",
+    "read_segmentation": "segmentation",
+    "run_batch": "batch",
+    "write_folder": "result",
+    "write_report": "review",
 }
 __all__ = list(_MODULE_OF)
 

@@ -30,6 +30,7 @@ def undo_shift(iq: Complexes, displacement_um: Floats | float, sampling: Samplin
 
 def phasor(phase_rad: Floats) -> Complexes:
     """`exp(1j * phase)` through the real sine and cosine, which NumPy vectorises."""
+    phase_rad = np.asarray(phase_rad, np.float32)
     result = np.empty(phase_rad.shape, np.complex64)
     result.real, result.imag = np.cos(phase_rad), np.sin(phase_rad)
     return result

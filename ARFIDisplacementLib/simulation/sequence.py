@@ -1,0 +1,83 @@
+"""How a simulated case is acquired."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from .beam import Beam, Scan
+from .push import Push
+
+REFERENCE_TIMES_MS = (-0.85, -0.725)
+PUSH_TIMES_MS = (-0.6, -0.4, -0.2)
+FULL_SIZE = {
+    "planes": 125,
+    "sweep_deg": 124.0,
+    "lines": 328,
+    "track_times_ms": tuple(0.125 * frame for frame in range(45)),
+    "push_frames": True,
+    "reverberation_frames": 2,
+}
+"""The scanner's own size: 125 planes of 50 frames."""
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """The defaults give a case that simulates in seconds."""
+
+    planes: int = 61
+    sweep_deg: float = 108.0
+    lines: int = 240
+    samples: int = 240
+    reference_times_ms: tuple[float, ...] = REFERENCE_TIMES_MS
+    track_times_ms: tuple[float, ...] = (0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 1.25, 2.5, 5, 5.5)
+    push_frames: bool = False
+    reverberation_frames: int = 0
+    flag_unusable: bool = True
+    snr_db: float = 22.0
+    drift_um_per_ms: float = 0.0  # RMS; each push has its own velocity
+    recovery_ms: float = 1.0  # the time constant of ordinary tissue; stiffer is quicker
+    push: Push = Push()  # noqa: RUF009 (frozen)
+    beam: Beam = Beam(downshift_hz_per_mm=8e3)  # noqa: RUF009 (frozen)
+    bmode: bool = True
+    seed: int = 0
+
+    @property
+    def scan(self) -> Scan:
+        return Scan(self.lines, self.samples)
+
+    @property
+    def bmode_scan(self) -> Scan:
+        """B-mode has a higher carrier, and its own lines and depths."""
+        return Scan(max(1, self.lines * 4 // 5), self.samples * 7 // 5, 0.2, 7e6, 7e6)
+
+    @property
+    def time_ms(self) -> Floats:
+        pushes_ms = PUSH_TIMES_MS if self.push_frames else ()
+        return np.array([*self.reference_times_ms, *pushes_ms, *self.track_times_ms], float)
+
+    @property
+    def interference(self) -> Floats:
+        """The amplitude of what the push leaves in each frame, relative to the echo's."""
+        pushes = [8.0] * len(PUSH_TIMES_MS) if self.push_frames else []
+        tracks = np.zeros(len(self.track_times_ms))
+        tracks[: self.reverberation_frames] = 3 * 0.5 ** np.arange(self.reverberation_frames)
+        return np.array([*np.zeros(len(self.reference_times_ms)), *pushes, *tracks])
+
+    def angles_deg(self, rng: np.random.Generator) -> Floats:
+        """Ascending, and uneven as an encoder's are."""
+        if self.planes == 1:
+            return np.zeros(1)
+        even_deg, step_deg = np.linspace(-0.5, 0.5, self.planes, retstep=True)
+        return self.sweep_deg * (even_deg + step_deg * rng.uniform(-0.2, 0.2, self.planes))
+
+    def response(self, time_ms: float, compliance: Floats) -> Floats:
+        """Displacement relative to ordinary tissue's peak: a quick rise, then recovery."""
+        if time_ms < 0:
+            return np.zeros_like(compliance)
+
+        def course(own_time_ms: Floats) -> Floats:
+            return (1 - 0.8 * np.exp(-own_time_ms / 0.3)) * np.exp(-own_time_ms / self.recovery_ms)
+
+        peak = float(course(np.linspace(0, 2, 201)).max())
+        return compliance / peak * course(float(time_ms) / compliance**0.25)

@@ -1,0 +1,104 @@
+"""Simulated frame pairs on disk, in seeded shards, so that a stopped run can go on."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ARFIDisplacementLib.atomic import atomic_file
+from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.executors import Executor
+from ARFIDisplacementLib.progress import Progress, silent
+from ARFIDisplacementLib.sampling import Sampling
+from ARFIDisplacementLib.simulation.pairs import Pair, paper_pair
+
+from .broad import broad_pair
+from .probe import Probe
+
+SPLITS = ("train", "validation", "test")
+DEFAULT_CASES = {"paper": (26_000, 2_000, 2_000), "broad": (24_000, 400, 400)}
+_CASES_PER_SHARD = 200
+_RECIPE_FILE = "recipe.json"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a dataset's cases. `name` is "paper" or "broad"."""
+
+    name: str
+    seed: int = 0
+    probe: Probe | None = None
+
+    @classmethod
+    def of(cls, folder: Path) -> "Recipe":
+        if not (folder / _RECIPE_FILE).is_file():
+            raise ArfiError(f"{folder}: there is no dataset here. Run `generate` first.")
+        stored = json.loads((folder / _RECIPE_FILE).read_text())
+        ranges = {name: (low, high) for name, (low, high) in (stored["probe"] or {}).items()}
+        return cls(stored["name"], stored["seed"], Probe(**ranges) if ranges else None)
+
+
+def generate(
+    recipe: Recipe,
+    cases: tuple[int, ...],
+    folder: Path,
+    executor: Executor,
+    progress: Progress = silent,
+) -> None:
+    """Write the shards that `folder` lacks, for so many cases in each of `SPLITS`."""
+    if (folder / _RECIPE_FILE).exists() and Recipe.of(folder) != recipe:
+        raise ArfiError(f"{folder}: holds data of another recipe or seed. Choose a new folder.")
+    with atomic_file(folder / _RECIPE_FILE) as draft:
+        draft.write_text(json.dumps(asdict(recipe)))
+    wanted = [
+        (split, first, min(_CASES_PER_SHARD, count - first))
+        for split, count in reversed(list(zip(SPLITS, cases, strict=True)))
+        for first in range(0, count, _CASES_PER_SHARD)
+    ]
+    missing = [shard for shard in wanted if not _shard_path(folder, *shard).exists()]
+    for done, outcome in enumerate(executor.map(partial(_simulate, recipe), missing), start=1):
+        split, first, count = outcome.item
+        with atomic_file(_shard_path(folder, split, first, count)) as draft:
+            np.savez(draft, **outcome.result())
+            for other_size in folder.glob(f"{split}-{first:07}-*.npz"):
+                other_size.unlink()
+        progress(done / len(missing), "Simulating")
+
+
+def load(folder: Path, split: str) -> list[Pair]:
+    pairs = []
+    for path in sorted(folder.glob(f"{split}-*.npz")):
+        with np.load(path) as shard:
+            frames = zip(shard["reference"], shard["tracked"], shard["truth_um"], strict=True)
+            for arrays, settings in zip(frames, shard["sampling"].tolist(), strict=True):
+                pairs.append(Pair(*arrays, Sampling(*settings)))
+    if not pairs:
+        raise ArfiError(f"{folder}: there are no {split} cases here. Run `generate` first.")
+    return pairs
+
+
+def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:
+    return folder / f"{split}-{first:07}-{count}.npz"
+
+
+def _simulate(recipe: Recipe, shard: tuple[str, int, int]) -> dict[str, np.ndarray]:
+    split, first, count = shard
+    makers: dict[str, Callable[[np.random.Generator], Pair]] = {
+        "paper": paper_pair,
+        "broad": partial(broad_pair, probe=recipe.probe),
+    }
+    pairs = [
+        makers[recipe.name](np.random.default_rng([recipe.seed, SPLITS.index(split), case]))
+        for case in range(first, first + count)
+    ]
+    settings = [
+        (each.sampling_frequency_hz, each.carrier_hz, each.sound_speed_m_s, each.line_spacing_mm)
+        for each in (pair.sampling for pair in pairs)
+    ]
+    return {"sampling": np.array(settings)} | {
+        name: np.stack([getattr(pair, name) for pair in pairs])
+        for name in ("reference", "tracked", "truth_um")
+    }
