@@ -1,12 +1,79 @@
-"""One reader per file format."""
+"""Reading ARFI data in the files that people have.
+
+A reader turns one format into a `Recording`. `assemble` completes that from the user's
+description, checks it, and brings it into our conventions. Importing this package needs only
+the standard library.
+"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..acquisition import Acquisition
+from ..errors import ArfiError
+from .description import parse_options
+
+if TYPE_CHECKING:
+    from ..acquisition import Case
+
+__all__ = ["SUFFIXES", "can_read", "case_files", "find_cases", "parse_options", "read"]
+
+DATA_SUFFIXES = (".mat", ".npy", ".npz", ".uff", ".bin", ".h5", ".hdf5", ".hdf")
+SUFFIXES = (*DATA_SUFFIXES, ".toml")
+FOLDER_SIDECAR = "arfi.toml"
+_NAME_MARKS = ("swif_adata_", "_iqreal.", "_iqimag.", ".uff", FOLDER_SIDECAR)
+_CONTENT_MARKS = (b"arfi-acquisition", b"\0arfi\0", b"eleAngle", b"arfidata")
 
 
-def read(path: str | Path, **options: Any) -> Acquisition:
-    from . import native
+def read(path: str | Path, sidecar: str | Path | None = None, **options: Any) -> "Case":
+    """Open a data file, a folder with one file per plane, or a TOML file that names either.
 
-    return native.read(Path(path))
+    The axes are checked now; samples are read when they are needed. What the data does not
+    state comes from its own TOML file (`case.toml` beside `case.mat`, or `arfi.toml` in a
+    folder), then from the TOML file `sidecar`, then from `options`, each overriding the last.
+    Gives an `Acquisition`, or a `Precomputed` for files that hold displacement or B-mode.
+
+        read("case.h5")
+        read("res_sweep", angle_deg="angles.csv", probe_radius_mm=10)
+    """
+    from .sources import source_of
+
+    return source_of(Path(path), sidecar, options).read()
+
+
+def case_files(path: str | Path, sidecar: str | Path | None = None, **options: Any) -> list[Path]:
+    """Every existing file that `read` would use, to tell whether a case has changed."""
+    from .sources import source_of
+
+    return [file for file in source_of(Path(path), sidecar, options).files if file.is_file()]
+
+
+def find_cases(folder: str | Path) -> list[Path]:
+    """The paths to `read` in and below a folder, damaged cases included."""
+    from . import discovery
+
+    return discovery.find_cases(Path(folder))
+
+
+def can_read(path: str | Path) -> bool:
+    """Whether this looks like a case. Reads no samples, and works without the dependencies."""
+    try:
+        try:
+            from .discovery import is_case
+        except ImportError:
+            return _looks_like_case(Path(path))
+        return is_case(Path(path))
+    except (ArfiError, OSError):
+        return False
+
+
+def _looks_like_case(path: Path) -> bool:
+    names = [entry.name.casefold() for entry in (path.iterdir() if path.is_dir() else [path])]
+    if any(mark in name for name in names for mark in _NAME_MARKS):
+        return path.exists()
+    if path.suffix.casefold() not in SUFFIXES:
+        return False
+    if (sidecar := path.with_suffix(".toml")).is_file():
+        return bool(parse_options(sidecar.read_text("utf-8-sig", "replace")))
+    with path.open("rb") as file:
+        start = file.read(2**16)
+    is_duke_result = names[0].startswith("res") and start.startswith(b"MATLAB")
+    return is_duke_result or any(mark in start for mark in _CONTENT_MARKS)

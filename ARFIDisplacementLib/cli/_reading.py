@@ -1,0 +1,60 @@
+"""The options that say what a data file does not state, for every command that reads one."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import ArfiError
+from ..formats import parse_options
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Pass `reading`, the keyword arguments for `formats.read`."""
+
+    @click.option(
+        "--sidecar",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A TOML file with what the data does not state. CASE.toml beside a file, and "
+        "arfi.toml in a sweep's folder, are found without this.",
+    )
+    @click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="One line of such a file, as in --set probe_radius_mm=10 --set conjugate=true. "
+        "`arfi info --keys` lists them.",
+    )
+    @wraps(command)
+    def with_reading(*args: Any, sidecar: Path | None, assignments: list[str], **kw: Any) -> Any:
+        reading: dict[str, Any] = {"sidecar": str(sidecar.absolute())} if sidecar else {}
+        for assignment in assignments:
+            reading |= _parsed(assignment)
+        return command(*args, reading=reading, **kw)
+
+    return with_reading
+
+
+def _parsed(assignment: str) -> dict[str, Any]:
+    key, equals, value = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise click.BadParameter(f"write {key}=VALUE.", param_hint="--set")
+    try:
+        return parse_options(f"{key} = {_quoted(value)}")
+    except ArfiError as error:
+        raise click.BadParameter(f"{assignment}: {error}", param_hint="--set") from error
+
+
+def _quoted(value: str) -> str:
+    """A shell takes the quotes off text, so put them back."""
+    if value.casefold() in ("true", "false"):
+        return value.casefold()
+    if value.startswith("["):
+        return re.sub(r"(?<=[\[,])\s*([^\W\d]\w*)\s*(?=[,\]])", r'"\1"', value)
+    is_toml = value.startswith(("{", '"', "'")) or re.fullmatch(r"[-+\d.eE_]+", value)
+    return value if is_toml else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,48 @@
+"""`arfi convert`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import ArfiError
+from ._progress import progress_bar
+from ._reading import reading_options
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("convert")
+@click.argument("case", type=click.Path(path_type=Path))
+@click.argument("destination", type=_FILE, required=False)
+@click.option("--out", type=_FILE, help="The file to write; the same as DESTINATION.")
+@reading_options
+def command(
+    case: Path, destination: Path | None, out: Path | None, reading: dict[str, Any]
+) -> None:
+    """Write a case as one native HDF5 file.
+
+    The file holds baseband I/Q, the geometry and any B-mode, so it needs no TOML file or
+    angle table. CASE is anything with I/Q or RF that `arfi info` can read.
+
+    \b
+    arfi convert swif_sweep/ --out case.h5
+    arfi convert iq.mat --sidecar probe.toml --out case.h5
+    """
+    from ..acquisition import Acquisition
+    from ..formats import case_files, native, read
+
+    target = out or destination
+    if target is None or (out and destination):
+        raise click.UsageError("Name one file to write, as in --out case.h5.")
+    acquisition = read(case, **reading)
+    if not isinstance(acquisition, Acquisition):
+        raise ArfiError(f"{case}: it holds no I/Q to convert. `arfi process` takes it as it is.")
+    if target.exists() and any(map(target.samefile, case_files(case, **reading))):
+        raise ArfiError(f"{target}: this is part of the input. Write to another file.")
+    try:
+        with progress_bar() as progress:
+            native.write(acquisition, target, progress)
+    except OSError as error:
+        raise ArfiError(f"{target}: it cannot be written ({error.strerror or error}).") from error
+    click.echo(f"Wrote {target}")

@@ -1,0 +1,147 @@
+"""From stored echoes to baseband I/Q in our convention, checked against the data's spectrum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..acquisition import Acquisition
+from ..arrays import Complexes
+from ..errors import ArfiError
+
+# Distances of the spectrum's centre from 0 Hz, as fractions of the demodulation frequency.
+# Attenuation alone takes an echo some 15% below it.
+_NEAR, _FAR, _IMPOSSIBLE = 0.15, 0.3, 0.45
+_SAFE_GAIN_BITS = range(-10, 21)
+_RF_SAMPLES_PER_PERIOD = 2
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How the echoes are stored. `confirmed`: the user set `carrier_kept` or `rf` themselves."""
+
+    conjugate: bool
+    carrier_kept: bool
+    rf: bool
+    unsigned: bool
+    confirmed: bool
+
+
+def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
+    """`stored.read_iq` gives the samples as they are in the file."""
+    carrier_rad = np.broadcast_to(stored.sampling.carrier_rad_per_sample, stored.fan.shape[2])
+    if convention.rf and carrier_rad.max() >= np.pi:
+        raise ArfiError(
+            "RF needs more than two samples per period: check rf, depth_mm and "
+            "demodulation_frequency_hz."
+        )
+    probe = _frame_with_echoes(stored)
+    offset = _zero_level(probe) if convention.unsigned else 0
+    gain = _safe_gain(probe - offset)
+    phase_rad = np.cumsum(carrier_rad, dtype=float) - carrier_rad[0]
+    demodulation = np.exp(-1j * phase_rad).astype(np.complex64)
+
+    def complex_samples(block: NDArray[Any]) -> Complexes:
+        if offset or gain != 1:
+            block = (block - offset) * gain
+        return _analytic(block) if convention.rf else block.astype(np.complex64, copy=False)
+
+    def read_iq(plane: int, frames: Sequence[int]) -> Complexes:
+        iq = complex_samples(stored.read_iq(plane, frames))
+        if convention.conjugate:
+            np.conjugate(iq, out=iq)
+        if convention.carrier_kept:
+            iq *= demodulation
+        return iq
+
+    _check_spectrum(complex_samples(probe), stored, convention)
+    acquisition = replace(stored, read_iq=read_iq)
+    return _thinned(acquisition) if convention.rf else acquisition
+
+
+def _frame_with_echoes(stored: Acquisition) -> NDArray[Any]:
+    """The last reference of the middle plane or, where that is blank, of another."""
+    reference = int(np.flatnonzero(stored.usable & (stored.time_ms < 0))[-1])
+    for share in (0.5, 0.25, 0.75):
+        frame = stored.read_iq(int(share * stored.fan.shape[0]), [reference])[0]
+        frame[~np.isfinite(frame)] = 0
+        if frame.any():
+            break
+    return frame.astype(np.result_type(frame, np.float64))
+
+
+def _zero_level(frame: NDArray[Any]) -> float | complex:
+    """Unsigned samples ride on an offset, usually the middle of a converter's range."""
+    mean = float(np.mean([frame.real, frame.imag] if np.iscomplexobj(frame) else frame))
+    mid_scale = 2.0 ** round(np.log2(max(mean, 1)))
+    level = mid_scale if abs(mean - mid_scale) < 0.25 * frame.std() else round(mean)
+    return complex(level, level) if np.iscomplexobj(frame) else level
+
+
+def _safe_gain(frame: NDArray[Any]) -> float:
+    """A power of two, which changes no digit, that keeps products of samples within float32."""
+    bits = int(np.frexp(np.abs(frame).max())[1])
+    return 1.0 if bits in _SAFE_GAIN_BITS else 2.0 ** (10 - bits)
+
+
+def _analytic(rf: NDArray[Any]) -> Complexes:
+    from scipy import fft
+
+    samples = rf.shape[-1]
+    length = fft.next_fast_len(samples + 64, real=True)  # The padding keeps the two ends apart.
+    spectrum = fft.rfft((rf - rf.mean(-1, keepdims=True)).astype(np.float32), length)
+    return np.ascontiguousarray(fft.ifft(2 * spectrum, length)[..., :samples])
+
+
+def _thinned(acquisition: Acquisition) -> Acquisition:
+    """RF is sampled far more finely than its baseband needs."""
+    from scipy.signal import resample_poly
+
+    step = int(acquisition.sampling.samples_per_period / _RF_SAMPLES_PER_PERIOD + 1e-3)
+    frequency_hz = acquisition.demodulation_frequency_hz
+    return replace(
+        acquisition,
+        fan=replace(acquisition.fan, depth_mm=acquisition.fan.depth_mm[::step]),
+        demodulation_frequency_hz=(
+            frequency_hz[::step] if isinstance(frequency_hz, np.ndarray) else frequency_hz
+        ),
+        read_iq=lambda plane, frames: np.ascontiguousarray(
+            resample_poly(acquisition.read_iq(plane, frames), 1, step, axis=-1), np.complex64
+        ),
+    )
+
+
+def _check_spectrum(frame: Complexes, stored: Acquisition, convention: Convention) -> None:
+    """The phase of the axial lag-one autocorrelation is the centre of the spectrum."""
+    sampling = stored.sampling
+    lag_one = (frame[:, 1:] * frame[:, :-1].conj()).sum(axis=0, dtype=complex)
+    power = np.sum(np.abs(frame) ** 2, dtype=float)
+    if abs(lag_one.sum()) <= power * max(0.1, 4 / np.sqrt(frame.size)):
+        return  # Noise has no centre.
+    carrier_rad = np.broadcast_to(sampling.carrier_rad_per_sample, frame.shape[1])[1:]
+
+    def distance(conjugate: bool, carrier_kept: bool) -> float:
+        turned = (lag_one.conj() if conjugate else lag_one) * np.exp(
+            -1j * carrier_rad * carrier_kept
+        )
+        return float(abs(np.angle(turned.sum())) * sampling.samples_per_period / (2 * np.pi))
+
+    conjugate, kept = convention.conjugate, convention.carrier_kept
+    others = [] if convention.rf else [(conjugate, not kept), (not conjugate, True)]
+    fitting = [other for other in others if distance(*other) < _NEAR]
+    found = distance(conjugate, kept)
+    if found <= (_IMPOSSIBLE if convention.confirmed and not fitting else _FAR):
+        return
+    if fitting:
+        changes = zip(("conjugate", "carrier_kept"), fitting[0], (conjugate, kept), strict=True)
+        lines = (f"{key} = {str(new).lower()}" for key, new, old in changes if new != old)
+        cure = f"The data fits {' and '.join(lines)}: put that in its TOML file, or use --set."
+    else:
+        cure = "Check demodulation_frequency_hz, depth_mm, axes, conjugate and carrier_kept."
+    raise ArfiError(
+        f"the spectrum is far from baseband: with carrier_kept = {str(kept).lower()}, its centre "
+        f"is {found * sampling.carrier_hz / 1e6:.1f} MHz from 0, for a demodulation frequency of "
+        f"{sampling.carrier_hz / 1e6:.3g} MHz. {cure}"
+    )

@@ -1,0 +1,52 @@
+"""A stored B-mode sweep becomes a linear envelope on its own fan."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import validation
+from ..acquisition import BMode
+from ..arrays import Floats
+from ..errors import ArfiError
+from . import axes
+from .keys import ORIENTATION_KEYS
+from .paths import naming
+from .recording import Recording
+
+GREY_RANGE_DB = 50
+_SHARED_WITH_ARFI = ("angle_deg", "angle_column", "angle_unit", "probe_radius_mm")
+
+
+def assemble_bmode(
+    bmode: Recording, parent: Recording, facts: dict[str, Any], source: Path
+) -> tuple[BMode, str]:
+    """The sweep, and the scale that its values were taken to be on.
+
+    `facts` belong to `parent`, which is the ARFI recording or else the B-mode itself.
+    """
+    validation.check_size(bmode.shape)
+    own = {key: facts[key] for key in (*_SHARED_WITH_ARFI, *ORIENTATION_KEYS) if key in facts}
+    own = dict(facts) if bmode is parent else own | dict(bmode.stated)
+    own["angle_deg"] = facts.get("bmode_angle_deg", own["angle_deg"])
+    own["angle_offset_deg"] = facts.get("bmode_angle_offset_deg", 0)
+    oriented = replace(bmode, orientation_known=parent.orientation_known)
+    layout = axes.layout(oriented, own, "B-mode ")
+    read = layout.arranged(bmode.read)
+
+    middle = read(bmode.shape[0] // 2, [0])
+    if np.iscomplexobj(middle):
+        raise ArfiError("the B-mode is complex. Store its envelope.")
+    scale = facts.get("bmode_scale") or own.get("bmode_scale")
+    scale = scale or ("db" if np.mean(middle < 0) > 0.5 else "linear")
+
+    def read_envelope(plane: int) -> Floats:
+        with naming(source):
+            values = read(plane, [0])[0].astype(np.float32, copy=False)
+        if scale == "linear":
+            return values
+        decibels = values * (GREY_RANGE_DB / 255) if scale == "grey" else values
+        return 10 ** (decibels / 20)
+
+    return BMode(layout.fan, read_envelope), scale

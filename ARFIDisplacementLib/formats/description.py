@@ -1,0 +1,91 @@
+"""What the user says about a recording: TOML files and keyword options, merged."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import ArfiError
+from . import keys
+from .paths import check_present, located, naming
+
+VERSION = 1
+MAX_TEXT_BYTES = 2**23
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+_TABLE_KEYS = ("angle_deg", "bmode_angle_deg", "lateral_mm", "depth_mm", "time_ms")
+
+
+@dataclass(frozen=True)
+class Description:
+    """Checked settings, in which file names have become paths.
+
+    `sidecars` are the TOML files that were read, and `home` is where more lines belong.
+    """
+
+    settings: dict[str, Any]
+    sidecars: tuple[Path, ...]
+    home: Path
+
+    def missing(self, names: list[str], context: str = "") -> ArfiError:
+        return ArfiError(
+            f"{context}the file does not state {', '.join(names)}. Put these lines, with your "
+            f"own values, in {self.home}, or pass each as --set KEY=VALUE:\n{keys.lines(names)}"
+        )
+
+
+def describe(
+    path: Path, home: Path, sidecar: str | Path | None, options: dict[str, Any]
+) -> Description:
+    """The case's own TOML file `home`, overridden by `sidecar`, overridden by `options`."""
+    sidecars = [home] if home.is_file() else []
+    if sidecar:
+        sidecars.append(Path(sidecar))
+    settings: dict[str, Any] = {}
+    for file in sidecars:
+        check_present(file)
+        with naming(file):
+            settings |= _with_paths(parse_options(read_text(file)), file.parent)
+    with naming(path):
+        folder = path if path.is_dir() else path.parent
+        settings |= _with_paths(keys.checked(options), Path(), folder)
+    return Description(settings, tuple(sidecars), home)
+
+
+def parse_options(text: str) -> dict[str, Any]:
+    """Options for `read`, from lines of TOML."""
+    try:
+        options = keys.checked(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise ArfiError(
+            f"this is not valid TOML: {error}. Write one `key = value` a line, in UTF-8, with "
+            'text in "straight quotes", decimal points, and / in paths.'
+        ) from error
+    if options.pop("version", VERSION) > VERSION:
+        raise ArfiError("it was written for a newer release. Update ARFIDisplacement.")
+    return options
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise ArfiError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file.")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _with_paths(options: dict[str, Any], *folders: Path) -> dict[str, Any]:
+    """Resolve file names against the first of `folders` that has them, or else the last."""
+
+    def resolved(name: str) -> Path:
+        name = name.replace("\\", "/")
+        if name.startswith(("//", "/??/")) or "://" in name:
+            raise ArfiError(f"{name} is on a network. Name it by a local or relative path.")
+        paths = [located(folder / name) for folder in folders]
+        return next((p for p in paths if p.exists() or any(p.parent.glob(p.name))), paths[-1])
+
+    result = dict(options)
+    for key, value in options.items():
+        is_table = key in _TABLE_KEYS and str(value).casefold().endswith(TABLE_SUFFIXES)
+        if key == "data":
+            result[key] = [resolved(name) for name in keys.as_list(value)]
+        elif key == "bmode" or is_table:
+            result[key] = resolved(value)
+    return result

@@ -1,0 +1,97 @@
+"""Reading the native file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from ... import validation
+from ...errors import ArfiError
+from .. import hdf5
+from ..description import Description
+from ..recording import Recording
+from ..stored import ORDER, Planes, shape_text
+from ..variables import Variables, open_variables
+from .writer import AXES, FORMAT, VERSION
+
+_CONSTANTS = ("sound_speed_m_s", "probe_radius_mm", "lines_per_push")
+_APPLIED_BEFORE_WRITING = ("format", "conjugate", "carrier_kept")
+
+
+def recognises(path: Path, contents: frozenset[str]) -> bool:
+    return FORMAT in contents or "arfi" in contents
+
+
+def has_applied_sidecar(path: Path) -> bool:
+    """Whether the TOML file of the same stem describes what this file was converted from."""
+    with h5py.File(path) as file:
+        return "sidecar_applied" in file.attrs
+
+
+def read(path: Path, description: Description) -> Recording:
+    variables = open_variables(path)
+    file = variables.file
+    _check_version(file)
+    iq = variables.array("arfi/iq")
+    if len(iq.shape) != 5 or iq.shape[4] != 2:
+        raise ArfiError(
+            f"arfi/iq is {shape_text(iq.shape)}, but must be plane x frame x line x sample x 2."
+        )
+    planes = Planes([iq], (*ORDER, "iq"))
+    validation.check_size(planes.shape)
+    stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
+    stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
+    notes = json.loads(hdf5.text_attribute(file, "notes") or "{}")
+    if "angle_unit" in notes:
+        stated["angle_unit"] = "deg"
+    usable = None
+    if variables.has("arfi/usable"):
+        flags = variables.values("arfi/usable")
+        usable = validation.vector("arfi/usable", flags, planes.shape[1], "frames") != 0
+    known = hdf5.attribute(file, "orientation_known")
+    return Recording(
+        "native HDF5",
+        "echoes",
+        planes.shape,
+        planes.read,
+        stated,
+        needs=("angle_deg", "probe_radius_mm"),
+        usable=usable,
+        unsigned=planes.is_unsigned,
+        orientation_known=known is None or bool(known),
+        bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
+        variables=variables,
+        notes={
+            f"original_{key}" if key in _APPLIED_BEFORE_WRITING else key: str(value)
+            for key, value in notes.items()
+        },
+    )
+
+
+def _check_version(file: h5py.File | None) -> None:
+    if hdf5.text_attribute(file, "format") != FORMAT:
+        raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
+    version = hdf5.text_attribute(file, "version")
+    if version is None:
+        raise ArfiError(f"the attribute version is missing. Set it to {VERSION}.")
+    if float(version) > VERSION:
+        raise ArfiError(
+            f"it has format version {version}, newer than the {VERSION} that this release reads. "
+            "Update ARFIDisplacement."
+        )
+
+
+def _fields(variables: Variables, group: str, *names: str) -> dict[str, Any]:
+    return {name: variables.values(f"{group}/{name}") for name in names}
+
+
+def _read_bmode(variables: Variables) -> Recording:
+    envelope = variables.array("bmode/envelope")
+    if len(envelope.shape) != 3:
+        raise ArfiError(
+            f"bmode/envelope is {shape_text(envelope.shape)}, but must be plane x line x sample."
+        )
+    planes = Planes([envelope], ("plane", "line", "sample"))
+    stated = _fields(variables, "bmode", *AXES) | {"bmode_scale": "linear"}
+    return Recording("native HDF5", "bmode", planes.shape, planes.read, stated)

@@ -1,0 +1,128 @@
+"""From a path that a user gives, to the files and the description that make up one case."""
+
+import re
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from ..acquisition import Case
+from ..errors import ArfiError
+from . import DATA_SUFFIXES, FOLDER_SIDECAR, duke_bmode, native, plain, registry, swif, uff
+from .assemble import assemble
+from .description import Description, describe
+from .paths import check_present, folded, listing, located, naming
+from .recording import Recording
+from .sweep import stack
+
+_MAIN_FILE_OF = {
+    r"(.*)_(IQimag\.bin|parameters\.mat)": r"\1_IQreal.bin",
+    r"(.*)SWIF_ADataDims_(.*)\.txt": r"\1SWIF_AData_\2.bin",
+    r"(.*)par_(.*)\.mat": r"\1SWIF_AData_\2.bin",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """`data` is one file, or one file for each plane."""
+
+    path: Path
+    description: Description
+    data: list[Path]
+
+    @property
+    def files(self) -> list[Path]:
+        named = [value for value in self.description.settings.values() if isinstance(value, Path)]
+        beside = [file for path in self.data for file in registry.companions(path)]
+        return list(dict.fromkeys([*self.data, *beside, *self.description.sidecars, *named]))
+
+    def read(self) -> Case:
+        with naming(self.path):
+            recording = stack(self.data, self._open) if self.data[1:] else self._open(self.data[0])
+            if bmode_path := self.description.settings.get("bmode"):
+                check_present(bmode_path)
+                with naming(bmode_path):
+                    bmode = duke_bmode.read(bmode_path, self.description)
+                recording = replace(recording, bmode=bmode)
+            return assemble(recording, self.description, self.path)
+
+    def _open(self, path: Path) -> Recording:
+        reader = registry.reader_of(path)
+        if reader is None or ("variable" in self.description.settings and reader is not uff):
+            reader = reader if reader is native else plain
+        with naming(path):
+            return reader.read(path, self.description)
+
+
+def source_of(path: Path, sidecar: str | Path | None, options: dict[str, Any]) -> Source:
+    check_present(path)
+    path = main_file(path)
+    description = describe(path, own_sidecar(path), sidecar, options)
+    with naming(path):
+        places = [path]
+        if path.is_dir() or is_toml(path):
+            places = description.settings.get("data") or [_described_by(path, description)]
+        return Source(path, description, [file for place in places for file in _files_at(place)])
+
+
+def is_toml(path: Path) -> bool:
+    return path.suffix.casefold() == ".toml"
+
+
+def main_file(path: Path) -> Path:
+    """Any file of a SWIF or QIBA plane stands for the plane."""
+    for pattern, main in _MAIN_FILE_OF.items():
+        if match := re.fullmatch(pattern, path.name, re.IGNORECASE):
+            candidate = located(path.with_name(match.expand(main)))
+            return candidate if candidate.exists() else path
+    return path
+
+
+def own_sidecar(path: Path) -> Path:
+    """The TOML file that describes `path`, or else the place for one."""
+    if path.is_dir():
+        return located(path / FOLDER_SIDECAR)
+    by_name, by_stem = located(Path(f"{path}.toml")), located(path.with_suffix(".toml"))
+    with naming(path):
+        converted = by_stem.exists() and h5py.is_hdf5(path) and native.has_applied_sidecar(path)
+    return by_name if by_name.exists() or converted else by_stem
+
+
+def _planes_in(folder: Path) -> list[Path]:
+    """The folder's one-plane files. Raw data comes before the results made from it."""
+    files = [file for file in listing(folder) if file.suffix.casefold() in DATA_SUFFIXES]
+    if raw := [file for file in files if swif.recognises(file, frozenset())]:
+        return raw
+    files = [file for file in files if main_file(file) == file]
+    readers = [registry.reader_of(file) for file in files]
+    kind = next((kind for kind in registry.ONE_FILE_PER_PLANE if kind in readers), False)
+    return [file for file, reader in zip(files, readers, strict=True) if reader is kind]
+
+
+def _described_by(path: Path, description: Description) -> Path:
+    if path.is_dir():
+        return path
+    if folded(path.name) == FOLDER_SIDECAR:
+        return path.parent
+    for suffix in (*DATA_SUFFIXES, ""):
+        candidate = located(path.with_name(path.stem + suffix))
+        if candidate.exists():
+            return candidate
+    raise description.missing(["data"])
+
+
+def _files_at(place: Path) -> list[Path]:
+    if place.is_dir():
+        files, absent = _planes_in(place), "no SWIF, QIBA, UFF or Duke result planes"
+    elif place.exists() or not place.parent.is_dir() or not re.search(r"[*?]", place.name):
+        return [main_file(place)]
+    else:
+        files = [
+            f for f in listing(place.parent) if fnmatchcase(folded(f.name), folded(place.name))
+        ]
+        absent = "no file that matches"
+    if not files:
+        raise ArfiError(f"{place}: it has {absent}. Name a file, or use `arfi batch` for a cohort.")
+    return files

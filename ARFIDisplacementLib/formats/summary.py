@@ -1,0 +1,81 @@
+"""What was read, in words, for `arfi info`, the panel and reports."""
+
+import numpy as np
+
+from ..acquisition import Acquisition, Case
+from ..arrays import Floats
+from ..fan import Fan
+from .keys import ORIENTATION_KEYS
+
+_GAP_STEPS = 3
+
+
+def summarize(case: Case) -> dict[str, str]:
+    """Rows of label and text. They hold no path, and no samples are read."""
+    rows = {"Format": case.notes.get("format", "in memory")}
+    rows |= _geometry(case.fan)
+    rows["Probe radius"] = f"{case.fan.probe_radius_mm:g} mm"
+    lacking = [key for key in ORIENTATION_KEYS if key not in case.notes]
+    known = case.fan.orientation_known
+    rows["Orientation"] = "known" if known else f"unknown (give {', '.join(lacking)})"
+    if isinstance(case, Acquisition):
+        rows |= _ensemble(case)
+    elif case.read_displacement:
+        rows["Times"] = f"{_spread(case.time_ms, 'ms')}, of displacement already estimated"
+    else:
+        rows["Times"] = "none: B-mode only"
+    if case.bmode:
+        planes, lines, samples = case.bmode.fan.shape
+        angles = case.bmode.fan.angle_deg
+        rows["B-mode"] = (
+            f"{planes} x {lines} x {samples} (planes x lines x samples), "
+            f"from {angles[0]:.4g} to {angles[-1]:.4g}°"
+        )
+    else:
+        rows["B-mode"] = "from the reference frames" if isinstance(case, Acquisition) else "none"
+    if notes := [f"{key} = {value}" for key, value in case.notes.items() if key != "format"]:
+        rows["Read with"] = "; ".join(notes)
+    return rows
+
+
+def _geometry(fan: Fan) -> dict[str, str]:
+    planes = _spread(fan.angle_deg, "°")
+    steps = np.diff(np.unique(fan.angle_deg))
+    if repeats := len(fan.angle_deg) - len(steps) - 1:
+        planes += f", {repeats} repeated"
+    if len(steps) and steps.max() > _GAP_STEPS * np.median(steps):
+        planes += f", widest gap {steps.max():.3g}°"
+    return {
+        "Planes": planes,
+        "Lines": _spread(fan.lateral_mm, "mm"),
+        "Depth samples": _spread(fan.depth_mm, "mm"),
+    }
+
+
+def _ensemble(acquisition: Acquisition) -> dict[str, str]:
+    before, usable = acquisition.time_ms < 0, acquisition.usable
+    sampling = acquisition.sampling
+    low, high = (f(acquisition.demodulation_frequency_hz) / 1e6 for f in (np.min, np.max))
+    demodulation = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
+    rows = {
+        "Times": _spread(acquisition.time_ms, "ms"),
+        "Frames": f"{np.sum(before & usable)} reference, {np.sum(~before & usable)} tracked, "
+        f"{np.sum(~usable)} flagged unusable",
+        "Demodulation": f"{demodulation} MHz",
+        "Sampling": f"{sampling.sampling_frequency_hz / 1e6:.4g} MHz",
+        "Sound speed": f"{acquisition.sound_speed_m_s:g} m/s",
+    }
+    if acquisition.lines_per_push:
+        rows["Lines per push"] = str(acquisition.lines_per_push)
+    return rows
+
+
+def _spread(values: Floats, unit: str) -> str:
+    unit = unit if unit == "°" else f" {unit}"
+    first, last = values[0] + 0.0, values[-1] + 0.0  # Never "-0".
+    steps = np.diff(np.unique(values))
+    if not len(steps):
+        return f"{len(values)}, at {first:.4g}{unit}"
+    return (
+        f"{len(values)}, from {first:.4g} to {last:.4g}{unit}, {np.median(steps):.3g}{unit} apart"
+    )
