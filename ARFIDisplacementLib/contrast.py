@@ -74,11 +74,16 @@ def compare(
         region_on(each, shape, ijk_to_ras) if isinstance(each, Segment) else each
         for each in (lesion, background)
     ]
-    valid = [valid_in_all(volumes, region) for region in regions]
+    valid = [_valid_in_all(volumes, region) for region in regions]
+    if regions[0].box == regions[1].box and np.array_equal(*valid):
+        raise ArfiError(
+            f"The lesion {lesion.name!r} and the background {background.name!r} are the same "
+            "voxels. Choose two different segments."
+        )
     return {name: _contrast(volume, regions, valid, interval) for name, volume in volumes.items()}
 
 
-def valid_in_all(volumes: Mapping[str, Volume], region: Region) -> Mask:
+def _valid_in_all(volumes: Mapping[str, Volume], region: Region) -> Mask:
     """The part of the region's mask where every volume has a value, which must not be empty."""
     valid = region.mask.copy()
     for volume in volumes.values():

@@ -11,8 +11,8 @@ import numpy as np
 
 from .arrays import Floats, Mask
 
-_CELLS = 1000
-_MIN_FREEDOM = 1.0
+_CELLS = 300
+_MAX_SHARE_OF_PAIRS = 0.35
 
 
 def cnr_interval(values: Sequence[Floats], masks: Sequence[Mask]) -> tuple[float, float] | None:
@@ -33,7 +33,7 @@ def cnr_interval(values: Sequence[Floats], masks: Sequence[Mask]) -> tuple[float
         z = (values[index] - means[index]) / noise
         influence = (sign * z - signed_cnr / 2 * (z**2 - variances[index] / noise**2)) / z.size
         errors[index], freedoms[index] = _variance_of_sum(influence, masks[index])
-    if freedoms.min() < _MIN_FREEDOM:
+    if not errors.sum() > 0:
         return None
     freedom = errors.sum() ** 2 / np.sum(errors**2 / freedoms)  # Satterthwaite
     half_width = stdtrit(freedom, 0.975) * np.sqrt(errors.sum())
@@ -54,16 +54,16 @@ def _variance_of_sum(terms: Floats, mask: Mask) -> tuple[float, float]:
 
     products, pairs = _lagged_products(sums), _lagged_products(counts)
     no_lag = tuple(size - 1 for size in shape)
-    chance = products[no_lag] / np.sqrt(np.count_nonzero(counts))
-    groups, _ = ndimage.label(products >= 2 * chance, np.ones((3, 3, 3)))
-    correlated = groups == groups[no_lag]
-    window = ndimage.binary_dilation(correlated)
-
-    # Taking out the mean lowers the sum by the share of all pairs that the window holds.
-    share = pairs[window].sum() / pairs.sum()
-    if share > 0.99:
-        return np.inf, 0.0
-    return max(products[window].sum(), products[correlated].sum()) / (1 - share), 1 / share - 1
+    # Start at twice the correlation that chance gives, and rise only if the window is too wide.
+    for threshold in np.geomspace(min(2 / np.sqrt(np.count_nonzero(counts)), 1), 1, 12):
+        groups, _ = ndimage.label(products >= threshold * products[no_lag], np.ones((3, 3, 3)))
+        correlated = groups == groups[no_lag]
+        window = ndimage.binary_dilation(correlated)
+        share = pairs[window].sum() / pairs.sum()
+        if share <= _MAX_SHARE_OF_PAIRS:
+            # Taking out the mean lowers the sum by the share of all pairs that the window holds.
+            return max(products[window].sum(), products[correlated].sum()) / (1 - share), 1 / share
+    return np.nan, np.nan
 
 
 def _lagged_products(array: Floats) -> Floats:

@@ -47,14 +47,15 @@ class Region:
     volume_mm3: float
 
     @property
+    def points_ras(self) -> Floats:
+        """The centres of the voxels, as (voxel, 3)."""
+        ijk = (np.argwhere(self.mask) + [axis.start for axis in self.box])[:, ::-1]
+        return ijk @ self.ijk_to_ras[:3, :3].T + self.ijk_to_ras[:3, 3]
+
+    @property
     def centre_ras(self) -> Floats:
         """The centroid of the part on the grid."""
-        sums = [self.mask.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
-        k, j, i = (
-            axis.start + np.average(np.arange(len(weights)), weights=weights)
-            for axis, weights in zip(self.box, sums, strict=True)
-        )
-        return (self.ijk_to_ras @ [i, j, k, 1])[:3]
+        return self.points_ras.mean(axis=0)
 
     def in_slice(self, point_ras: ArrayLike, normal_ras: ArrayLike) -> "Region":
         """The part in the one layer of voxels that a plane cuts."""

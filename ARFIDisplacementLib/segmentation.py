@@ -1,6 +1,5 @@
 """Named masks, from and to Slicer's `.seg.nrrd` and plain label maps, without VTK."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
@@ -15,8 +14,16 @@ from .arrays import Floats
 from .errors import ArfiError
 from .nrrd_file import read_nrrd, unescape, write_nrrd
 from .region import Segment, bounding_box
+from .segment_names import fold, is_background_name, is_lesion_name
 
-__all__ = ["Segment", "Segmentation", "fold", "read_segmentation", "write_segmentation"]
+__all__ = [
+    "Segment",
+    "Segmentation",
+    "is_background_name",
+    "is_lesion_name",
+    "read_segmentation",
+    "write_segmentation",
+]
 
 MAX_LABELS = 1000
 
@@ -41,18 +48,13 @@ class Segmentation:
             if matches:
                 raise ArfiError(
                     f"{self.path}: {len(matches)} segments answer to {wanted!r}. "
-                    f"Give each its own name, and use that. It has {self._listing}."
+                    f"Give each its own name, and use that. It has {self.listing}."
                 )
-        raise ArfiError(f"{self.path}: no segment {wanted!r}. It has {self._listing}.")
+        raise ArfiError(f"{self.path}: no segment {wanted!r}. It has {self.listing}.")
 
     @property
-    def _listing(self) -> str:
+    def listing(self) -> str:
         return ", ".join(repr(each.name) for each in self.segments) or "no segments"
-
-
-def fold(name: str) -> str:
-    """A name without the differences that a reader does not see: case, spacing, composition."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def read_segmentation(path: str | PathLike[str]) -> Segmentation:
