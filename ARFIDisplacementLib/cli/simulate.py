@@ -16,7 +16,7 @@ from ._progress import progress_bar
     type=click.Path(dir_okay=False, path_type=Path),
     help="The native file to write. Its segmentation goes beside it, as .seg.nrrd.",
 )
-@click.option("--full-size", is_flag=True, help="125 planes of 50 frames and 328 lines (4 GB).")
+@click.option("--full-size", is_flag=True, help="125 planes of 50 frames and 328 lines (2 GB).")
 @click.option("--planes", type=click.IntRange(1, 2000), help="Planes in the sweep.")
 @click.option("--lines", type=click.IntRange(1, 1000), help="Lines in a plane, 0.16 mm apart.")
 @click.option("--snr-db", type=click.FloatRange(-10, 100), help="Echo over noise. [default: 22]")
