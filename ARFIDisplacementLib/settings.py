@@ -3,8 +3,10 @@
 import json
 import math
 import os
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from numbers import Real
+from pathlib import PurePath
+from typing import Any
 
 from .errors import ArfiError
 
@@ -34,6 +36,7 @@ class Settings:
         mask: Leave shadowed and echo-free regions without an estimate.
         normalize: Add a volume divided by the mean depth profile of "self" (the case),
             or of the uniform phantom acquisition at this path.
+        sign_check: Stop if the push seems to move tissue towards the probe.
     """
 
     method: str = "cnn"
@@ -49,6 +52,7 @@ class Settings:
     recovery_ms: float | None = None
     mask: bool = True
     normalize: str | None = None
+    sign_check: bool = True
 
     def __post_init__(self) -> None:
         for name, choices in [
@@ -58,6 +62,7 @@ class Settings:
             ("all_times", (True, False)),
             ("motion_filter", (True, False)),
             ("mask", (True, False)),
+            ("sign_check", (True, False)),
         ]:
             if getattr(self, name) not in choices:
                 self._refuse(name, f"one of {', '.join(map(str, choices))}")
@@ -82,18 +87,26 @@ class Settings:
         """The estimators to run."""
         return ("cnn", "loupas") if self.method == "both" else (self.method,)
 
+    def changed(self, **values: Any) -> "Settings":
+        """A copy with some settings changed."""
+        if unknown := sorted(values.keys() - {field.name for field in fields(self)}):
+            raise ArfiError(
+                f"Unknown settings: {', '.join(unknown)}. Check their spelling, or update "
+                "ARFIDisplacement if a newer release wrote them."
+            )
+        return replace(self, **values)
+
+    def without_folders(self) -> "Settings":
+        """With file names in place of local paths, for files that are passed on."""
+        model, normalize = (path and PurePath(path).name for path in (self.model, self.normalize))
+        return replace(self, model=model, normalize=normalize)
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     @classmethod
     def from_json(cls, text: str) -> "Settings":
-        values = json.loads(text)
-        if unknown := sorted(values.keys() - {field.name for field in fields(cls)}):
-            raise ArfiError(
-                f"Unknown settings: {', '.join(unknown)}. Check their spelling, or update "
-                "ARFIDisplacement if a newer release wrote them."
-            )
-        return cls(**values)
+        return cls().changed(**json.loads(text))
 
     def _store_number(self, name: str, *, positive: bool) -> None:
         value = getattr(self, name)

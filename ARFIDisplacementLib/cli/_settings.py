@@ -57,6 +57,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Add a unitless volume, divided by the mean depth profile of the case itself or "
         "of a uniform phantom's acquisition.",
     },
+    "--sign-check/--no-sign-check": {
+        "help": "Stop if the push seems to move tissue towards the probe: the I/Q is conjugated."
+    },
 }
 
 

@@ -20,5 +20,10 @@ UNIT_OF_KIND = {
 """Kinds that end in an underscore are followed by a method's name."""
 
 
+def method_of(name: str) -> str:
+    """Empty for a volume that belongs to no one method."""
+    return next((name.removeprefix(kind) for kind in UNIT_OF_KIND if name.startswith(kind)), "")
+
+
 def unit_of(name: str) -> str:
     return next((unit for kind, unit in UNIT_OF_KIND.items() if name.startswith(kind)), "")

@@ -1,7 +1,7 @@
 """What the pipeline makes of an acquisition. Any view or report can be made again from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -15,7 +15,7 @@ from ..scan_conversion import Grid, ScanConverter, nearest_samples
 from ..settings import Settings
 from ..times import nearest_time
 from ..volume import Volume
-from .names import MATCHED_LOUPAS, unit_of
+from .names import MATCHED_LOUPAS, method_of, unit_of
 from .records import PlaneQuality, Provenance
 
 
@@ -63,16 +63,35 @@ class Result:
         """The one grid of all volumes."""
         return Grid.around(filter(None, [self.fan, self.bmode_fan]), self.settings.spacing_mm)
 
+    @cached_property
+    def swept(self) -> Mask:
+        """The voxels inside the ARFI fan. A NaN among them is tissue without an estimate."""
+        return self._converter.inside
+
+    def full_name(self, name: str) -> str:
+        """A method's name stands for its displacement."""
+        name = f"displacement_{name}" if name in self.methods else name
+        if name not in self.names:
+            raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
+        return name
+
     def samples(self, name: str, time_ms: float | None = None) -> Floats:
-        """A map as (plane, line, sample). A method's name stands for its displacement."""
+        """A map as (plane, line, sample)."""
         return self._read(name, self._time_index(time_ms), (slice(None),) * 3)
 
     def volume(
         self, name: str, time_ms: float | None = None, *, threads: int | None = None
     ) -> Volume:
         """A map on the grid, converted now and not kept."""
+        name = self.full_name(name)
         converter = self._bmode_converter if name == "bmode" else self._converter
-        return converter(self.samples(name, time_ms), unit_of(self._full_name(name)), threads)
+        notes = {
+            "method": method_of(name),
+            "time_ms": f"{self.times_ms[self._time_index(time_ms)]:g}",
+            "settings": self.settings.without_folders().to_json(),
+        }
+        volume = converter(self.samples(name, time_ms), threads)
+        return replace(volume, unit=unit_of(name), notes=notes)
 
     def profile(self, name: str, point_ras: Floats, time_ms: float | None = None) -> Floats:
         """A map against `fan.depth_mm`, along the line nearest to a point; NaN outside the fan."""
@@ -88,8 +107,8 @@ class Result:
         """
         where = np.asarray(where)
         points_ras: Any = where
-        if where.dtype == bool:
-            points_ras = Volume(where, self.grid.ijk_to_ras).points_ras(where.astype(bool))
+        if where.ndim == 3:
+            points_ras = Volume(where, self.grid.ijk_to_ras).points_ras(where != 0)
         indices = nearest_samples(self.fan, points_ras, self.settings.spacing_mm)
         means = np.full(len(self.times_ms), np.nan)
         if len(indices):
@@ -126,14 +145,8 @@ class Result:
     def _time_index(self, time_ms: float | None) -> int:
         return nearest_time(self.times_ms, self.time_ms if time_ms is None else time_ms)
 
-    def _full_name(self, name: str) -> str:
-        name = f"displacement_{name}" if name in self.methods else name
-        if name not in self.names:
-            raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
-        return name
-
     def _read(self, name: str, time: int, box: tuple[Any, ...]) -> Floats:
-        name = self._full_name(name)
+        name = self.full_name(name)
         if name == "difference":
             return self._read("cnn", time, box) - self._read("loupas", time, box)
         stored = self.maps[name]

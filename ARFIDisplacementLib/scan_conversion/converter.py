@@ -7,7 +7,7 @@ The probe turns about the lateral axis, so every slice across it has the same ma
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..errors import ArfiError
 from ..fan import Fan
 from ..parallel import for_each
@@ -27,7 +27,13 @@ class ScanConverter:
         self._lines = self._line_axis.neighbours(grid.axes_ras[2], grid.spacing_mm / 2)
         self._matrix = self._slice_matrix()
 
-    def __call__(self, values: Floats, unit: str = "", threads: int | None = None) -> Volume:
+    @property
+    def inside(self) -> Mask:
+        """The voxels that the fan covers."""
+        in_slice = np.isfinite(self._matrix.sum(axis=1)).reshape(self.grid.shape[1:])
+        return self._lines.inside[:, None, None] & in_slice
+
+    def __call__(self, values: Floats, threads: int | None = None) -> Volume:
         """A voxel is NaN outside the fan, and where a sample that it draws on is NaN."""
         values = np.asarray(values, dtype=np.float32)
         if values.shape != self.fan.shape:
@@ -46,7 +52,7 @@ class ScanConverter:
             array[k] = (self._matrix @ between.ravel()).reshape(array.shape[1:])
 
         for_each(convert_slice, range(len(array)), threads)
-        return Volume(array, self.grid.ijk_to_ras, unit)
+        return Volume(array, self.grid.ijk_to_ras)
 
     def _slice_matrix(self) -> csr_array:
         """Four weights for each pixel in the fan, and a single NaN for each one outside it."""

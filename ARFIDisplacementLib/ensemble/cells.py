@@ -1,0 +1,116 @@
+"""Correlation between frames in cells: short stretches of single lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Complexes, Floats
+from ..estimators.kernels import box_sum
+from ..estimators.loupas import MAX_FREQUENCY_OFFSET, angle
+from ..sampling import Sampling
+from .frames import Frames
+
+SILENCE = np.float32(1e-30)
+_CELL_WAVELENGTHS = 4
+_NOISE_COHERENCE = 0.55  # A cell of noise alone seldom averages more.
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """How two frames compare in each cell."""
+
+    correlation: Complexes
+    coherence: Floats
+    phase_rad: Floats
+
+
+class Cells:
+    """Compares the frames of one plane. Arrays are (line, cell)."""
+
+    def __init__(self, frames: Frames, sampling: Sampling, any_frame: int) -> None:
+        self.frames, self.sampling = frames, sampling
+        self.lines, self.samples = frames[any_frame].shape
+        length = _CELL_WAVELENGTHS * sampling.wavelength_mm / sampling.sample_spacing_mm
+        self.length = int(np.clip(round(length), 1, self.samples))
+        self.count = self.samples // self.length
+        self.centres = (np.arange(self.count) + 0.5) * self.length - 0.5
+        self._amplitudes: dict[int, Floats] = {}
+        self._links: dict[tuple[int, int], Link] = {}
+
+    def link(self, earlier: int, later: int) -> Link:
+        if (earlier, later) not in self._links:
+            cross = self.cross(self.frames[earlier], self.frames[later])
+            correlation = cross * (1 / (self.amplitude(earlier) * self.amplitude(later) + SILENCE))
+            self._links[earlier, later] = Link(correlation, np.abs(correlation), angle(cross))
+        return self._links[earlier, later]
+
+    def cross(self, earlier: Complexes, later: Complexes) -> Complexes:
+        """`later * conj(earlier)`, summed in each cell."""
+        return np.vecdot(self._split(earlier), self._split(later))
+
+    def amplitude(self, frame: int) -> Floats:
+        if frame not in self._amplitudes:
+            parts = self._split(self.frames[frame]).view(np.float32)
+            self._amplitudes[frame] = np.sqrt(np.einsum("lcs,lcs->lc", parts, parts))
+        return self._amplitudes[frame]
+
+    def path_rad(self, frames: Sequence[int]) -> Floats:
+        """The phase of each frame after the first one's, unwrapped by summing the steps."""
+        steps = [self.link(*pair).phase_rad for pair in pairwise(frames)]
+        return np.cumsum([np.zeros_like(steps[0]), *steps], axis=0)
+
+    def trust(self, frames: Sequence[int]) -> Floats:
+        """A weight for each cell's path: zero for noise, and small for faint clutter."""
+        coherence = np.mean([self.link(*pair).coherence for pair in pairwise(frames)], axis=0)
+        amplitude = self.amplitude(frames[0])
+        brightness = np.minimum(3 * amplitude / (amplitude.mean(1, keepdims=True) + SILENCE), 1)
+        above_noise = np.maximum(coherence - _NOISE_COHERENCE, 0)
+        return (brightness * above_noise) ** 2 / (1.02 - coherence**2)
+
+    def um_per_rad(self, frame: int) -> Floats:
+        """Displacement per radian at each cell's depth, from the echo's own frequency."""
+        iq = self.frames[frame]
+        lag_one = (iq[:, 1:] * iq[:, :-1].conj()).sum(axis=0)
+        offset_rad = angle(box_sum(np.append(lag_one, 0), 3 * self.length, axis=-1))
+        carrier_rad = self.sampling.carrier_rad_per_sample
+        bound_rad = MAX_FREQUENCY_OFFSET * carrier_rad
+        echo_rad = carrier_rad + np.clip(offset_rad, -bound_rad, bound_rad)
+        um_per_rad = -1e3 * self.sampling.sample_spacing_mm / echo_rad
+        return um_per_rad[self.centres.astype(int)].astype(np.float32)
+
+    def at_centres(self, values: Floats) -> Floats:
+        """Pick (line, cell) out of (line, sample)."""
+        return values[:, self.centres.astype(int)]
+
+    def at_samples(self, values: Floats) -> Floats:
+        """Interpolate (line, cell) to (line, sample)."""
+        position = np.interp(np.arange(self.samples), self.centres, np.arange(self.count))
+        lower = position.astype(int)
+        upper = np.minimum(lower + 1, self.count - 1)
+        weight = (position - lower).astype(np.float32)
+        return values[:, lower] * (1 - weight) + values[:, upper] * weight
+
+    def _split(self, iq: Complexes) -> Complexes:
+        return iq[:, : self.count * self.length].reshape(self.lines, self.count, self.length)
+
+
+def lines_across(width_mm: float, sampling: Sampling, at_least: int) -> float:
+    return max(at_least, width_mm / (sampling.line_spacing_mm or np.inf))
+
+
+def level_lines(correlation: Complexes) -> tuple[Complexes, Floats]:
+    """Take out each line's mean phase, which steps from push to push; and return that phase."""
+    total = correlation.sum(axis=-1, keepdims=True)
+    return correlation * (total.conj() / (np.abs(total) + SILENCE)), angle(total)
+
+
+def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:
+    """The mean over a box of (line, depth), which shrinks at the borders."""
+    total = box_sum(box_sum(values, depths, axis=-1), lines, axis=-2)
+    across, along = (
+        box_sum(np.ones(count, np.float32), length, axis=-1)
+        for count, length in zip(values.shape[-2:], (lines, depths), strict=True)
+    )
+    return total * np.outer(1 / across, 1 / along)

@@ -1,0 +1,55 @@
+"""The Loupas kernel that blurs an edge as much as the CNN does, on this very case.
+
+Smoothing alone raises CNR, so that kernel is the fair comparison. The CNN's smoothing follows
+the noise, so it is measured: known steps are added to the I/Q, and its response is read.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..ensemble import Pair
+from ..ensemble.cells import box_mean
+from ..ensemble.confidence import MIN_CONFIDENCE, confidence
+from ..estimators import Estimator
+from ..estimators.shift import undo_shift
+from ..sampling import Sampling
+
+_BAND_MM = 5.0
+_LESION_CONTRAST = 0.5
+_STEP_RANGE_UM = 1.0, 10.0
+_MIN_WAVELENGTHS = 0.5
+
+
+def matched_kernel(
+    cnn: Estimator, pairs: Sequence[Pair], sampling: Sampling
+) -> tuple[float, float] | None:
+    """The kernel's wavelengths and lines; None if the pairs have no echo to measure on."""
+    valid = np.array(
+        [confidence(p.reference, p.tracked, sampling) >= MIN_CONFIDENCE for p in pairs]
+    )
+    if not valid.any():
+        return None
+    reference = np.array([pair.reference for pair in pairs])
+    tracked = np.array([pair.denoised() for pair in pairs])
+    plain_um = cnn(reference, tracked).displacement_um
+    step_um = float(np.clip(_LESION_CONTRAST * np.median(np.abs(plain_um[valid])), *_STEP_RANGE_UM))
+
+    def measure(axis: int, spacing_mm: float) -> float:
+        """The box, in samples along `axis`, that passes as much of a square wave as the CNN."""
+        count = valid.shape[axis]
+        band = int(np.clip(round(_BAND_MM / spacing_mm), 1, count // 2))
+        wave = np.where(np.arange(count) // band % 2, 1, -1).astype(np.float32)
+        pattern = wave if axis == -1 else wave[:, None]
+        stepped = undo_shift(tracked, -pattern * step_um / 2, sampling)
+        response = (cnn(reference, stepped).displacement_um - plain_um) / (step_um / 2)
+        passed = (response * pattern)[valid].mean()
+        counts = np.moveaxis(valid, axis, 0).reshape(count, -1).sum(axis=1)
+        lengths = np.linspace(1, 2 * band, 64)
+        by_box = [np.average(box_mean(wave[None], 1, n)[0] * wave, weights=counts) for n in lengths]
+        return float(np.interp(-passed, np.maximum.accumulate(np.negative(by_box)), lengths))
+
+    samples = measure(-1, sampling.sample_spacing_mm)
+    lines = measure(-2, sampling.line_spacing_mm) if sampling.line_spacing_mm else 1.0
+    wavelengths = samples * sampling.sample_spacing_mm / sampling.wavelength_mm
+    return round(max(wavelengths, _MIN_WAVELENGTHS), 1), round(min(lines, 101), 1)

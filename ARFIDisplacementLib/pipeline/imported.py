@@ -1,0 +1,50 @@
+"""A result from displacement that another program estimated, or from B-mode alone."""
+
+import numpy as np
+
+from ..acquisition import Precomputed
+from ..arrays import Floats
+from ..errors import ArfiError
+from ..parallel import in_order
+from ..progress import Progress
+from ..result import Provenance, Result
+from ..result.names import IMPORTED
+from ..settings import Settings
+from ..times import choose_frames, require_in_ensemble
+from .quality import plane_quality
+from .storage import empty_map
+
+
+def import_case(
+    case: Precomputed, settings: Settings, progress: Progress, threads: int | None
+) -> Result:
+    """The values are taken as they are: nothing is filtered or masked."""
+    planes = case.fan.shape[0]
+    readers = {
+        name: read
+        for name, read in [
+            (f"displacement_{IMPORTED}", case.read_displacement),
+            ("correlation", case.read_correlation),
+        ]
+        if read
+    }
+    time_ms, kept, shown = np.zeros(1), [0], 0
+    if readers:
+        time_ms = np.asarray(case.time_ms, dtype=float)
+        if not (after_push := np.flatnonzero(time_ms >= 0).tolist()):
+            raise ArfiError("There is no frame after the push: every time is negative.")
+        require_in_ensemble(time_ms, settings)
+        kept, shown = choose_frames(time_ms, after_push, settings)
+    maps: dict[str, Floats] = {name: empty_map((len(kept), *case.fan.shape)) for name in readers}
+
+    def fill_plane(plane: int) -> None:
+        for name, read in readers.items():
+            maps[name][:, plane] = read(plane)[kept]
+
+    for done, _ in enumerate(in_order(fill_plane, range(planes), threads)):
+        progress(done / planes, "Reading displacement")
+    quality = plane_quality(maps, kept.index(shown), np.full(planes, np.nan), np.zeros(planes))
+    estimation = "none: displacement is taken from the file" if readers else "none: B-mode alone"
+    provenance = Provenance(processing={"Estimation": estimation})
+    shown_ms = float(time_ms[shown])
+    return Result(case.fan, None, time_ms[kept], shown_ms, maps, quality, settings, provenance)

@@ -1,0 +1,89 @@
+"""The steps of the pipeline, in order."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import import_module
+from typing import Any
+
+from .. import __version__, formats
+from ..acquisition import Acquisition, Case
+from ..errors import ArfiError
+from ..progress import Progress, part_of, silent
+from ..result import Provenance, Result
+from ..scan_conversion import Grid
+from ..settings import NORMALIZE_BY_CASE, Settings
+from .bmode import read_bmode
+from .estimated import estimate_case
+from .imported import import_case
+from .normalization import normalized_maps
+from .peak import peak_maps
+
+_VERSIONS_OF = ("numpy", "scipy", "h5py", "onnxruntime")
+
+
+def process(
+    acquisition: Case,
+    settings: Settings | None = None,
+    *,
+    progress: Progress = silent,
+    threads: int | None = None,
+    **overrides: Any,
+) -> Result:
+    """Estimate displacement in every plane.
+
+    Keywords override single `settings`, as in `process(case, method="both", time_ms=0.6)`.
+    `progress` is called on the caller's thread, and cancels the work by raising. `threads`
+    defaults to all cores, and does not change the result.
+    """
+    settings = (settings or Settings()).changed(**overrides)
+    try:
+        return _process(acquisition, settings, progress, threads)
+    except ArfiError as error:
+        if acquisition.source is None or acquisition.source.name in str(error):
+            raise
+        raise ArfiError(f"{acquisition.source}: {error}") from error
+
+
+def _process(case: Case, settings: Settings, progress: Progress, threads: int | None) -> Result:
+    progress(0, "Starting")
+    # What can be refused at once is, before any long work.
+    Grid.around([case.fan, *([case.bmode.fan] if case.bmode else [])], settings.spacing_mm)
+    phantom = None
+    if settings.normalize not in (None, NORMALIZE_BY_CASE):
+        phantom = formats.read(str(settings.normalize))
+
+    estimated_at = 0.45 if phantom else 0.9
+    first_step = estimate_case if isinstance(case, Acquisition) else import_case
+    result = first_step(case, settings, part_of(progress, 0, estimated_at), threads)  # type: ignore[arg-type]
+    maps, bmode_fan = dict(result.maps), result.bmode_fan
+
+    if settings.normalize and result.methods:
+        uniform = result
+        if phantom:
+            alike = replace(settings, normalize=None, time_ms=result.time_ms)
+            phantom_progress = part_of(progress, estimated_at, 0.9)
+            uniform = process(phantom, alike, progress=phantom_progress, threads=threads)
+        maps |= normalized_maps(result, uniform, part_of(progress, 0.9, 0.93))
+    if settings.all_times:
+        maps |= peak_maps(result, part_of(progress, 0.93, 0.96))
+    if case.bmode:
+        maps["bmode"] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
+        bmode_fan = case.bmode.fan
+    provenance = _signed(result.provenance, case)
+    progress(1, "Done")
+    return replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)
+
+
+def _signed(provenance: Provenance, case: Case) -> Provenance:
+    return replace(
+        provenance,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        source=str(case.source) if case.source else None,
+        versions={"ARFIDisplacement": __version__}
+        | {name: _version(name) for name in _VERSIONS_OF},
+        reading=dict(case.notes),
+    )
+
+
+def _version(module: str) -> str:
+    return import_module(module).__version__

@@ -1,0 +1,83 @@
+"""Running the estimators over one plane's pairs of frames."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..ensemble import Pair, PlaneEnsemble
+from ..ensemble.confidence import MIN_CONFIDENCE, confidence
+from ..estimators import Estimator
+from ..estimators.loupas import correlation
+from ..sampling import Sampling
+from ..settings import Settings
+
+PlaneMaps = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """The estimators by method name. Only the CNN is given frames averaged in time."""
+
+    estimators: Mapping[str, Estimator]
+    sampling: Sampling
+    settings: Settings
+
+    @property
+    def names(self) -> list[str]:
+        """The maps that `track` makes."""
+        displacements = [f"displacement_{method}" for method in self.estimators]
+        deviations = ["std_cnn"] if "cnn" in self.estimators else []
+        return [*displacements, *deviations, "correlation", "confidence"]
+
+    def track(self, ensemble: PlaneEnsemble) -> Iterator[tuple[int, PlaneMaps]]:
+        """Frames, each with its maps as (line, sample). They include every clean kept frame."""
+        if self.settings.tracking == "anchored":
+            for pair in ensemble.anchored_pairs():
+                yield pair.frame, self._masked(self._measure(pair))
+            return
+        total = None
+        for pair in ensemble.progressive_pairs():
+            step = self._measure(pair)
+            total = (
+                {name: _chain(name, total[name], step[name]) for name in step} if total else step
+            )
+            yield pair.frame, self._masked(total)
+
+    def _measure(self, pair: Pair) -> PlaneMaps:
+        maps = {
+            "confidence": confidence(pair.reference, pair.tracked, self.sampling),
+            "correlation": correlation(
+                pair.reference,
+                pair.tracked,
+                self.sampling,
+                kernel_wavelengths=self.settings.kernel_wavelengths,
+                kernel_lines=self.settings.kernel_lines,
+            ),
+        }
+        for method, estimator in self.estimators.items():
+            found = estimator(pair.reference, pair.denoised() if method == "cnn" else pair.tracked)
+            maps[f"displacement_{method}"] = found.displacement_um + pair.offset_um
+            if found.std_um is not None:
+                maps[f"std_{method}"] = found.std_um
+        return maps
+
+    def _masked(self, maps: PlaneMaps) -> PlaneMaps:
+        """All methods lose the same samples. Where there is no signal at all, they always do."""
+        missing = maps["correlation"] == 0
+        if self.settings.mask:
+            missing |= maps["confidence"] < MIN_CONFIDENCE
+        return {
+            name: values
+            if name in ("correlation", "confidence")
+            else np.where(missing, np.nan, values)
+            for name, values in maps.items()
+        }
+
+
+def _chain(name: str, total: Floats, step: Floats) -> Floats:
+    """Displacements add, their variances at most add, and quality is the worst step's."""
+    if name.startswith("displacement_"):
+        return total + step
+    return np.hypot(total, step) if name.startswith("std_") else np.minimum(total, step)
