@@ -31,5 +31,6 @@ NO_ESTIMATE: Colour = (0.36, 0.58, 0.52)
 LESION: Colour = (1.0, 1.0, 0.0)
 HEALTHY: Colour = (0.0, 1.0, 1.0)
 
+BMODE_RANGE_DB = (22.0, 64.0)
 DISPLACEMENT_RANGE_UM = (0.0, 10.0)
 DIFFERENCE_RANGE_UM = (-2.0, 2.0)

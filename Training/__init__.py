@@ -1,1 +1,8 @@
 """Data, training, evaluation and export of the networks. Run `python -m Training --help`."""
+
+import os
+
+# TensorFlow reads these as it loads. Only oneDNN can train dilated convolutions on a CPU.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ["KERAS_BACKEND"] = "tensorflow"

@@ -68,16 +68,19 @@ def generate(
         progress(done / len(missing), "Simulating")
 
 
-def load(folder: Path, split: str) -> list[Pair]:
-    pairs = []
+def load(folder: Path, split: str, cases: int | None = None) -> list[Pair]:
+    """A split's cases, or its first so many."""
+    pairs: list[Pair] = []
     for path in sorted(folder.glob(f"{split}-*.npz")):
+        if cases and len(pairs) >= cases:
+            break
         with np.load(path) as shard:
             frames = zip(shard["reference"], shard["tracked"], shard["truth_um"], strict=True)
             for arrays, settings in zip(frames, shard["sampling"].tolist(), strict=True):
                 pairs.append(Pair(*arrays, Sampling(*settings)))
     if not pairs:
         raise ArfiError(f"{folder}: there are no {split} cases here. Run `generate` first.")
-    return pairs
+    return pairs[:cases]
 
 
 def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:

@@ -1,0 +1,46 @@
+"""The library's Python packages, installed at first use if the user agrees."""
+
+from importlib.metadata import distributions
+from pathlib import Path
+from subprocess import CalledProcessError
+from tempfile import TemporaryDirectory
+
+from slicer.i18n import tr as _
+
+import ARFIDisplacementLib
+from ARFIDisplacementLib.errors import ArfiError
+
+_REQUIREMENTS = Path(ARFIDisplacementLib.__file__).with_name("requirements.txt")
+_BUNDLED = ("numpy", "scipy", "vtk")
+
+
+def installed() -> bool:
+    from slicer import packaging
+
+    return bool(packaging.pip_check(packaging.load_requirements(_REQUIREMENTS)))
+
+
+def ensure() -> None:
+    """Slicer's own NumPy, SciPy and VTK are pinned, so pip fails rather than changes them."""
+    from slicer import packaging
+
+    if installed():
+        return
+    pins = [f"{name}=={found.version}" for name in _BUNDLED for found in distributions(name=name)]
+    with TemporaryDirectory() as folder:
+        constraints = Path(folder, "constraints.txt")
+        constraints.write_text("\n".join(pins))
+        try:
+            packaging.pip_ensure(
+                packaging.load_requirements(_REQUIREMENTS),
+                constraints=constraints,
+                requester="ARFI Displacement",
+            )
+        except (RuntimeError, CalledProcessError) as error:
+            raise ArfiError(f"{_missing()}\n\n{error}") from error
+    if not installed():
+        raise ArfiError(_missing())
+
+
+def _missing() -> str:
+    return _("ARFI Displacement cannot work until its Python packages are installed.")

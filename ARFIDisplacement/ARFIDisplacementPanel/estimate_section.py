@@ -1,0 +1,93 @@
+"""The settings, Apply and Cancel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from ARFIDisplacementLib.settings import DEFAULT_TIME_MS, NORMALIZE_BY_CASE
+
+from .section import Section, htmlTable
+
+if TYPE_CHECKING:
+    from ARFIDisplacementLib.scene.panel_state import PanelState
+
+# Each setting's control is named after it. The value on the right stands for None.
+_NUMBERS = {
+    "time_ms": DEFAULT_TIME_MS,
+    "spacing_mm": None,
+    "kernel_wavelengths": None,
+    "kernel_lines": None,
+    "recovery_ms": 0.0,
+}
+_FLAGS = ("all_times", "motion_filter", "mask")
+_FROM_FILE = "<file>"
+
+
+def _choices() -> dict[str, dict[Any, str]]:
+    return {
+        "method": {
+            "cnn": _("CNN"),
+            "both": _("CNN and Loupas"),
+            "loupas": _("Loupas"),
+            "chan2021": _("Chan 2021 (the paper's network)"),
+        },
+        "tracking": {"anchored": _("Anchored"), "progressive": _("Progressive")},
+        "motion_order": {1: _("Line"), 2: _("Parabola")},
+        "model": {None: _("Built in"), _FROM_FILE: _("From an ONNX file...")},
+        "normalize": {
+            None: _("Off"),
+            NORMALIZE_BY_CASE: _("By this case"),
+            _FROM_FILE: _("By a uniform phantom..."),
+        },
+    }
+
+
+class EstimateSection(Section):
+    def wire(self) -> None:
+        self._choices = _choices()
+        for name in _NUMBERS:
+            self.on(self._control(name), "valueChanged(double)", self._setter(name))
+        for name in _FLAGS:
+            self.on(self._control(name), "toggled(bool)", self._setter(name))
+        for name in self._choices:
+            self.onChoice(self._control(name), self._setter(name))
+        self.on(self.ui.applyButton, "clicked()", partial(self.logic.apply, wait=False))
+        self.on(self.ui.cancelButton, "clicked()", self.logic.cancel)
+
+    def show(self, state: PanelState) -> None:
+        ui, settings = self.ui, state.settings
+        for name, unset in _NUMBERS.items():
+            self.put(self._control(name), value=unset if settings[name] is None else settings[name])
+        for name in _FLAGS:
+            self._control(name).checked = settings[name]
+        for name, titles in self._choices.items():
+            path = {} if settings[name] in titles else {settings[name]: str(settings[name])}
+            self.offer(self._control(name), titles | path, settings[name])
+        fraction, step = state.progress
+        self.put(ui.estimateSection, enabled=bool(state.source) or state.has_result)
+        self.put(ui.settingsFrame, enabled=bool(state.source) and not state.busy)
+        self.put(ui.applyButton, enabled=bool(state.source) and not state.busy)
+        self.put(ui.progressFrame, visible=state.busy)
+        self.put(ui.progressBar, value=round(100 * fraction), format=f"{step}  %p%")
+        self.put(ui.provenanceSection, visible=state.has_result)
+        self.put(ui.provenanceLabel, text=htmlTable(state.provenance.items()))
+
+    def _control(self, setting: str) -> Any:
+        return getattr(self.ui, f"setting_{setting}")
+
+    def _setter(self, name: str) -> Callable[[Any], None]:
+        def choose(value: Any) -> None:
+            if value == _FROM_FILE:
+                value = qt.QFileDialog.getOpenFileName(slicer.util.mainWindow(), _("Choose a file"))
+                if not value:
+                    return
+            is_unset = name in _NUMBERS and value == _NUMBERS[name]
+            self.case.choose_settings(**{name: None if is_unset else value})
+
+        return choose

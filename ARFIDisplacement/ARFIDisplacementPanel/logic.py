@@ -1,0 +1,92 @@
+"""The module for Slicer's Python console."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import slicer
+
+from . import session
+
+if TYPE_CHECKING:
+    from ARFIDisplacementLib.scene.case import Case
+    from ARFIDisplacementLib.scene.presenter import Presenter
+
+
+class ConsoleLogic:
+    """Opens and processes cases. Viewing and measuring are methods of the case.
+
+    Long work runs in a child process. With `wait=False` a call returns at once, with no case.
+    """
+
+    @property
+    def presenter(self) -> Presenter:
+        return session.current().presenter
+
+    @property
+    def cases(self) -> list[Case]:
+        return self.presenter.cases
+
+    @property
+    def case(self) -> Case | None:
+        """The case that the panel shows, and that `apply` processes."""
+        return self.presenter.case
+
+    @case.setter
+    def case(self, case: Case) -> None:
+        self.presenter.select(case)
+
+    def load(self, path: str | PathLike[str], *, wait: bool = True, **options: Any) -> Any:
+        """Open an acquisition or a result folder. `options` are those of `arfi.read`."""
+        self.presenter.open(path, options)
+        return self.wait() if wait else None
+
+    def loadSample(self, phantom: str = "prostate", *, wait: bool = True, **sizes: Any) -> Any:
+        """Simulate and open "prostate" or "sphere". `sizes` are those of `prostate_case`."""
+        self.presenter.open_sample(phantom, Path(slicer.app.cachePath), sizes)
+        return self.wait() if wait else None
+
+    def apply(self, *, wait: bool = True, **settings: Any) -> Any:
+        """Process the current case. Fields of `Settings` that are not given stay as they are."""
+        self.presenter.apply(**settings)
+        return self.wait() if wait else None
+
+    def loadSegments(self, path: str | PathLike[str]) -> None:
+        """Add the segments of a `.seg.nrrd` or a label map to the current case."""
+        from ARFIDisplacementLib.segmentation import read_segmentation
+
+        self.presenter.require_case().add_segments(read_segmentation(path).segments)
+
+    def editSegment(self, segment: str | None = None) -> None:
+        """Open the Segment Editor on a segment, or else the first lesion, ready to paint."""
+        case = self.presenter.require_case()
+        segmentId = case.segment_to_edit(segment)
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(case.get("segmentation"))
+        editor.setSourceVolumeNode(case.anchor)
+        editor.setCurrentSegmentID(segmentId)
+        editor.setActiveEffectByName("Paint")
+        case.restore_views()  # The editor has cleared the label layer.
+
+    def play(self, playing: bool = True) -> None:
+        self.presenter.play(playing)
+
+    def writeReport(self, path: str | PathLike[str], *, wait: bool = True) -> None:
+        """The current case as one HTML page, with the lesions that are being measured."""
+        self.presenter.write_report(path)
+        if wait:
+            self.wait()
+
+    def remove(self, case: Case) -> None:
+        self.presenter.remove(case)
+
+    def cancel(self) -> None:
+        self.presenter.cancel()
+
+    def wait(self) -> Case | None:
+        """Finish all work, and give the current case. A failure or a cancel raises `ArfiError`."""
+        session.current().wait()
+        return self.case

@@ -1,0 +1,35 @@
+"""The panel's four sections, which stay disabled until the dependencies are installed."""
+
+from typing import Any
+
+from . import dependencies, session
+from .estimate_section import EstimateSection
+from .input_section import InputSection
+from .measure_section import MeasureSection
+from .view_section import ViewSection
+
+
+class Panel:
+    def __init__(self, ui: Any) -> None:
+        self._ui, self._input = ui, InputSection(ui)
+        self._sections = [self._input, EstimateSection(ui), ViewSection(ui), MeasureSection(ui)]
+        ui.installButton.connect("clicked()", self._install)
+        session.listeners.append(self._draw)
+        if dependencies.installed():
+            session.current()
+            self._draw()
+
+    def open(self, path: str) -> None:
+        self._input.open(path)
+
+    def _install(self) -> None:
+        with session.errorsShown():
+            session.current()
+
+    def _draw(self) -> None:
+        from ARFIDisplacementLib.scene.panel_state import panel_state
+
+        state = panel_state(session.current().presenter)
+        self._ui.installFrame.visible = False
+        for section in self._sections:
+            section.draw(state)

@@ -1,0 +1,50 @@
+"""The overlay, the comparison, time and plots."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from slicer.i18n import tr as _
+
+from .section import Section
+
+if TYPE_CHECKING:
+    from ARFIDisplacementLib.scene.panel_state import PanelState
+
+
+class ViewSection(Section):
+    def wire(self) -> None:
+        ui = self.ui
+        self.on(ui.overlayButton, "clicked()", lambda: self.case.show())
+        self.on(ui.axialButton, "clicked()", lambda: self.logic.presenter.compare("Axial"))
+        self.on(ui.coronalButton, "clicked()", lambda: self.logic.presenter.compare("Coronal"))
+        self.onChoice(ui.overlayCombo, lambda name: self.case.show(name))
+        self.on(ui.opacitySlider, "valueChanged(int)", lambda percent: self.case.set_opacity(percent / 100))
+        self.on(ui.lowSpin, "valueChanged(double)", lambda low: self.case.set_range(low, ui.highSpin.value))
+        self.on(ui.highSpin, "valueChanged(double)", lambda high: self.case.set_range(ui.lowSpin.value, high))
+        self.on(ui.timeSlider, "valueChanged(int)", lambda index: self.case.set_time(self.case.result.times_ms[index]))
+        self.on(ui.playButton, "toggled(bool)", self.logic.play)
+        self.on(ui.pickButton, "clicked()", lambda: self.case.pick_point())
+        self.on(ui.unpickButton, "clicked()", lambda: self.case.plot_line(None))
+        self.on(ui.curvesCheck, "toggled(bool)", lambda shown: self.case.plot_curves(shown))
+
+    def show(self, state: PanelState) -> None:
+        ui, has_times = self.ui, len(state.times_ms) > 1
+        self.put(ui.viewSection, enabled=state.can_compare or state.has_result)
+        self.put(ui.overlayButton, enabled=state.has_result)
+        self.put(ui.viewFrame, enabled=state.has_result)
+        for button in (ui.axialButton, ui.coronalButton):
+            self.put(button, enabled=state.can_compare and not state.busy)
+        self.offer(ui.overlayCombo, state.overlays.titles, state.overlays.chosen)
+        self.put(ui.opacitySlider, value=round(100 * state.opacity))
+        low, high = state.limits
+        for spin, limit in ((ui.lowSpin, low), (ui.highSpin, high)):
+            step = 0.5 if high - low > 2 else 0.01
+            self.put(spin, value=limit, suffix=f" {state.unit}".rstrip(), singleStep=step)
+        last = max(len(state.times_ms) - 1, 0)
+        self.put(ui.timeSlider, enabled=has_times, maximum=last, value=state.time_index)
+        time_ms = state.times_ms[state.time_index] if state.times_ms else None
+        self.put(ui.timeLabel, text="" if time_ms is None else _("{time} ms").format(time=f"{time_ms:.3f}"))
+        self.put(ui.unpickButton, enabled=state.has_point)
+        for toggle, checked in ((ui.playButton, state.playing), (ui.curvesCheck, state.curves)):
+            toggle.enabled, toggle.checked = has_times, checked

@@ -1,0 +1,95 @@
+"""The cases of a cohort, and the folders that their results get."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+from .. import formats
+from ..review import Reading
+from ..segment_names import fold
+
+TABLE_FILE = "cohort.csv"
+SUMMARY_FILE = "summary.html"
+_SEGMENTATION_SUFFIX = ".seg.nrrd"
+_MAX_NAME_BYTES = 150
+_UNSAFE_IN_A_FOLDER_NAME = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class CohortCase:
+    """One acquisition, with every reading of it."""
+
+    name: str
+    path: Path
+    readings: tuple[Reading, ...] = ()
+    sidecar: Path | None = None
+
+    def with_segments(self, lesion: str | None, background: str | None) -> "CohortCase":
+        """Name the segments of every reading that does not."""
+        readings = (
+            replace(each, lesion=each.lesion or lesion, background=each.background or background)
+            for each in self.readings
+        )
+        return replace(self, readings=tuple(readings))
+
+    @property
+    def folder_name(self) -> str:
+        """The name where every system allows it as a folder's, else a likeness of it."""
+        safe = _UNSAFE_IN_A_FOLDER_NAME.sub("_", self.name).encode(errors="replace")
+        text = safe[:_MAX_NAME_BYTES].decode(errors="ignore")
+        if text == self.name and fold(text) not in (TABLE_FILE, SUMMARY_FILE):
+            return text
+        return f"{text}-{sha256(self.name.encode(errors='surrogateescape')).hexdigest()[:8]}"
+
+
+def cases_in_folder(folder: Path, out: Path) -> tuple[list[CohortCase], list[Path]]:
+    """Each case with the `NAME[.READER].seg.nrrd` beside it, and such files that fit no case."""
+    paths = formats.find_cases(folder)
+    if not folder.is_relative_to(out):
+        paths = [path for path in paths if not path.is_relative_to(out)]
+    readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
+    beside = (file for parent in {path.parent for path in paths} for file in parent.iterdir())
+    unmatched = []
+    for file in sorted(beside):
+        if file.name.lower().endswith(_SEGMENTATION_SUFFIX) and not file.name.startswith("."):
+            words = file.name[: -len(_SEGMENTATION_SUFFIX)].split(".")
+            for length in range(len(words), 0, -1):  # The longest name of a case wins.
+                if (key := (file.parent, fold(".".join(words[:length])))) in readings:
+                    readings[key].append(Reading(file, ".".join(words[length:])))
+                    break
+            else:
+                unmatched.append(file)
+    cases = [CohortCase(stem_of(path), path, tuple(readings[_key(path)])) for path in paths]
+    return named_apart(cases), unmatched
+
+
+def named_apart(cases: Sequence[CohortCase]) -> list[CohortCase]:
+    """Cases that share a name take as much of their paths as tells them apart."""
+    named = list(cases)
+    for depth in range(1, max((len(case.path.parts) for case in cases), default=0) + 1):
+        uses = Counter(fold(case.name) for case in named)
+        named = [
+            replace(case, name="/".join(case.path.parts[-depth:]))
+            if uses[fold(case.name)] > 1
+            else case
+            for case in named
+        ]
+    # What still clashes differs only in letter case, which some disks ignore.
+    uses = Counter(fold(case.name) for case in named)
+    return [
+        replace(case, name=f"{original.name} ({number})") if uses[fold(case.name)] > 1 else case
+        for number, (case, original) in enumerate(zip(named, cases, strict=True), start=1)
+    ]
+
+
+def stem_of(path: Path) -> str:
+    return path.name if path.is_dir() else path.stem
+
+
+def _key(path: Path) -> tuple[Path, str]:
+    return path.parent, fold(stem_of(path))

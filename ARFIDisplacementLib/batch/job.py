@@ -1,0 +1,89 @@
+"""The work on one case. It records each finished stage in the case's folder, stamp last."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import formats
+from ..atomic import atomic_file
+from ..errors import ArfiError
+from ..pipeline import process
+from ..result import Result, replacing_run, write_files
+from ..review import review_case
+from ..review.report import write_review
+from ..settings import Settings
+from .cases import CohortCase
+from .rows import FAILED, Row, rows_of
+
+_REPORT_FILE = "report.html"
+_RESULT_RECORD = ".arfi-batch-result.json"
+_REVIEW_RECORD = ".arfi-batch-review.json"
+_RECORD_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    case: CohortCase
+    folder: Path
+    settings: Settings
+    reading: Mapping[str, Any]
+    range_um: tuple[float, float]
+    result_stamp: str
+    review_stamp: str
+
+
+def finished_rows(job: Job) -> list[Row] | None:
+    """The rows of an earlier run, if nothing that they rest on has changed or gone."""
+    record = _current(job.folder / _REVIEW_RECORD, job.review_stamp)
+    if not record or not _current(job.folder / _RESULT_RECORD, job.result_stamp):
+        return None
+    rows = [Row(**row) for row in record["rows"]]
+    return None if any(row.status == FAILED for row in rows) else rows
+
+
+def run_job(job: Job, threads: int) -> list[Row]:
+    """Process the case unless its result is current, then measure it and write its report."""
+    if _current(job.folder / _RESULT_RECORD, job.result_stamp):
+        result = Result.load(job.folder)
+    else:
+        result = _process(job, threads)
+    review = review_case(result, job.case.readings, threads)
+    (job.folder / _REVIEW_RECORD).unlink(missing_ok=True)
+    write_review(review, job.folder / _REPORT_FILE, job.case.name, job.range_um)
+    rows = list(rows_of(job.case, review, f"{job.folder.name}/{_REPORT_FILE}"))
+    _record(job.folder / _REVIEW_RECORD, job.review_stamp, [_REPORT_FILE], list(map(asdict, rows)))
+    return rows
+
+
+def _process(job: Job, threads: int) -> Result:
+    result = process(formats.read(job.case.path, **job.reading), job.settings, threads=threads)
+    with replacing_run(job.folder) as draft:
+        write_files(result, draft, threads=threads)
+        _record(draft / _RESULT_RECORD, job.result_stamp, [file.name for file in draft.iterdir()])
+        if (job.folder / _REVIEW_RECORD).exists():  # The report is ours, and about to be stale.
+            (job.folder / _REPORT_FILE).unlink(missing_ok=True)
+            (job.folder / _REVIEW_RECORD).unlink()
+    return result
+
+
+def _record(path: Path, stamp: str, files: list[str], rows: Any = None) -> None:
+    sizes = {name: path.with_name(name).stat().st_size for name in files}
+    record = {"version": _RECORD_VERSION, "stamp": stamp, "sizes": sizes, "rows": rows}
+    with atomic_file(path) as draft:
+        draft.write_text(json.dumps(record))
+
+
+def _current(path: Path, stamp: str) -> dict[str, Any] | None:
+    """The record, if it has this stamp and its files are all there."""
+    try:
+        record = json.loads(path.read_text())
+        is_newer = record["version"] > _RECORD_VERSION
+        sizes = {} if is_newer else record["sizes"]
+        is_whole = all(path.with_name(name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError, KeyError):
+        return None
+    if is_newer:
+        raise ArfiError(f"{path.parent}: a newer release wrote this. Update ARFIDisplacement.")
+    return record if is_whole and record["stamp"] == stamp else None

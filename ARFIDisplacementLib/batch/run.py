@@ -1,0 +1,124 @@
+"""A whole cohort, from its folder or table to `cohort.csv` and the summary page."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..colours import DISPLACEMENT_RANGE_UM
+from ..errors import ArfiError
+from ..executors import Executor, LocalExecutor
+from ..progress import Progress, silent
+from ..review.report import check_range
+from ..settings import Settings
+from .case_table import cases_in_table
+from .cases import SUMMARY_FILE, TABLE_FILE, CohortCase, cases_in_folder
+from .job import Job, finished_rows, run_job
+from .plan import Plan
+from .rows import FAILED, PENDING, Row, failure_row, write_table
+from .summary import write_summary
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A finished run. `unmatched` are segmentations in the folder that belong to no case."""
+
+    rows: list[Row]
+    skipped: int
+    unmatched: list[Path]
+    table: Path
+    summary: Path
+
+    @property
+    def failures(self) -> list[Row]:
+        return [row for row in self.rows if row.status == FAILED]
+
+
+def run_batch(
+    cohort: str | PathLike[str],
+    out: str | PathLike[str],
+    settings: Settings | None = None,
+    *,
+    lesion: str | None = None,
+    background: str | None = None,
+    reading: Mapping[str, Any] | None = None,
+    executor: Executor | None = None,
+    range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
+    progress: Progress = silent,
+) -> Batch:
+    """Process and review a folder or CSV table of cases.
+
+    Both estimators run unless `settings` say otherwise; `reading` goes to `read`. A case that
+    fails becomes a row with its cause. What an earlier run finished is skipped.
+    """
+    table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
+    out = Path(out).absolute()
+    check_range(range_um)
+    cases, unmatched = _cases(Path(cohort).absolute(), out)
+    plan = Plan(out, settings or Settings(method="both"), reading or {}, range_um)
+
+    rows, jobs, skipped = {}, [], 0
+    for case in cases:
+        progress(0.0, "Checking earlier results")
+        try:
+            job = plan.job(case.with_segments(lesion, background))
+            finished = finished_rows(job)
+        except Exception as error:
+            rows[case.name] = [failure_row(case, out, error)]
+            continue
+        rows[case.name] = finished or [Row(case.name, status=PENDING)]
+        skipped += bool(finished)
+        if not finished:
+            jobs.append(job)
+
+    summary.unlink(missing_ok=True)
+    _run(jobs, executor or LocalExecutor(), rows, out, progress)
+    write_summary(_flat(rows), summary)
+    return Batch(_flat(rows), skipped, unmatched, table, summary)
+
+
+def _cases(cohort: Path, out: Path) -> tuple[list[CohortCase], list[Path]]:
+    if not cohort.exists():
+        raise ArfiError(f"{cohort}: no such folder or table. Check the path.")
+    if cohort.resolve() == (out / TABLE_FILE).resolve():
+        raise ArfiError(f"{cohort}: the results would replace this table. Choose another --out.")
+    cases, unmatched = (
+        cases_in_folder(cohort, out) if cohort.is_dir() else (cases_in_table(cohort), [])
+    )
+    if not cases:
+        raise ArfiError(f"{cohort}: there are no cases in it. Try 'arfi info' on one.")
+    return cases, unmatched
+
+
+def _run(
+    jobs: list[Job], executor: Executor, rows: dict[str, list[Row]], out: Path, progress: Progress
+) -> None:
+    """Replace each job's rows as it finishes, and keep the table on disk in step."""
+    threads = executor.threads_per_item(len(jobs))
+    next_write = _checkpoint(rows, out)
+    progress(0.0, f"0 of {len(jobs)} cases")
+    try:
+        with closing(executor.map(partial(run_job, threads=threads), jobs)) as outcomes:
+            for done, outcome in enumerate(outcomes, start=1):
+                case, error = outcome.item.case, outcome.error
+                rows[case.name] = [failure_row(case, out, error)] if error else outcome.result()
+                if time.monotonic() >= next_write:
+                    next_write = _checkpoint(rows, out)
+                progress(done / len(jobs), f"{done} of {len(jobs)} cases")
+    finally:
+        _checkpoint(rows, out)
+
+
+def _checkpoint(rows: Mapping[str, list[Row]], out: Path) -> float:
+    """Write the table, and say when next to: however long it grows, that stays a small cost."""
+    start = time.monotonic()
+    write_table(_flat(rows), out / TABLE_FILE)
+    return start + 10 * (time.monotonic() - start)
+
+
+def _flat(rows: Mapping[str, list[Row]]) -> list[Row]:
+    return [row for of_case in rows.values() for row in of_case]

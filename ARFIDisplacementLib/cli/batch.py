@@ -1,0 +1,85 @@
+"""`arfi batch`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..settings import Settings
+from ._progress import progress_bar
+from ._reading import reading_options
+from ._review import range_option
+from ._settings import settings_options
+
+
+@click.command("batch")
+@click.argument("cohort", metavar="FOLDER|TABLE.csv", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Gets a folder for each case, cohort.csv and summary.html.",
+)
+@click.option("--lesion", metavar="NAME", help="The lesion, wherever the table names none.")
+@click.option("--background", metavar="NAME", help="Its background, likewise.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    help="Cases at once on this machine; they share its cores.  [default: one a core, up to 8]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://host:8786.")
+@range_option
+@settings_options(method="both")
+@reading_options
+def command(
+    cohort: Path,
+    out: Path,
+    lesion: str | None,
+    background: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    range_um: tuple[float, float] | None,
+    settings: Settings,
+    reading: dict[str, Any],
+) -> None:
+    """Process, measure and report a whole cohort.
+
+    In a folder, NAME.seg.nrrd and NAME.READER.seg.nrrd are the segmentations of the case NAME.
+    A table has a row for each case, reader and lesion:
+
+    \b
+      case,reader,segmentation,lesion,background
+      p01.h5,AB,p01.AB.seg.nrrd,Lesion,Healthy
+
+    A bad case does not stop the rest, but makes the exit status 1. Run the same command again
+    to go on after a stop or a change: what is finished is skipped.
+    """
+    if workers and scheduler:
+        raise click.UsageError("A cluster has its own workers. Leave out --workers or --scheduler.")
+    from ..batch import run_batch
+    from ..colours import DISPLACEMENT_RANGE_UM
+    from ..executors import choose_executor
+
+    with progress_bar() as progress:
+        batch = run_batch(
+            cohort,
+            out,
+            settings,
+            lesion=lesion,
+            background=background,
+            reading=reading,
+            executor=choose_executor(scheduler, workers),
+            range_um=range_um or DISPLACEMENT_RANGE_UM,
+            progress=progress,
+        )
+    for file in batch.unmatched:
+        click.echo(f"Warning: {file} is named after no case, and was not used.", err=True)
+    for row in batch.failures:
+        click.echo(f"Error in {row.case}: {row.error}", err=True)
+    click.echo(
+        f"Cases: {len({row.case for row in batch.rows})}. Up to date and skipped: {batch.skipped}. "
+        f"With a failure: {len({row.case for row in batch.failures})}.\n"
+        f"Wrote {batch.table} and {batch.summary}."
+    )
+    if batch.failures:
+        raise SystemExit(1)

@@ -1,0 +1,45 @@
+"""`arfi demo`."""
+
+from pathlib import Path
+
+import click
+
+from ._progress import progress_bar
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    default="arfi-demo",
+    show_default=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write.",
+)
+def command(out: Path) -> None:
+    """See the whole job on a simulated prostate.
+
+    It simulates a case with a stiff lesion, runs the CNN and Loupas, and prints the lesion's
+    CNR by each. It writes the volumes, a picture, a report and a scene for 3D Slicer.
+    """
+    from ..demo import run_demo
+    from ..review.words import method_title
+
+    with progress_bar() as progress:
+        review, scene_error = run_demo(out, progress)
+    click.echo(f"A simulated prostate, {review.result.time_ms:.3g} ms after the push:")
+    for method, each in review.findings[0].contrasts.items():
+        click.echo(
+            f"  {method_title(method):<32}CNR {each.cnr:.2f}   contrast {each.contrast:+.2f}"
+        )
+    click.echo("Smoothing alone raises CNR, so compare the CNN with the last line.\n")
+    files = {
+        "overlays.png": "axial and coronal overlays",
+        "report.html": "the case's report",
+        "scene.mrb": "drop it on 3D Slicer",
+        "case.h5": "the acquisition, for 'arfi process'",
+    }
+    for name, use in files.items():
+        if (out / name).exists():
+            click.echo(f"  {out / name!s:<31} {use}")
+    if scene_error:
+        click.echo(f"\nNo scene.mrb was written. {scene_error}", err=True)

@@ -1,0 +1,85 @@
+"""`arfi report`."""
+
+from itertools import product
+from pathlib import Path
+
+import click
+
+from ._progress import progress_bar
+from ._review import range_option
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("report")
+@click.argument("result", metavar="RESULT_DIR", type=_PATH)
+@click.argument("further_segmentations", metavar="", nargs=-1, type=_PATH)
+@click.option("--out", required=True, type=_PATH, metavar="FILE", help="The HTML page to write.")
+@click.option(
+    "--segmentation",
+    "segmentations",
+    multiple=True,
+    type=_PATH,
+    metavar="FILE ...",
+    help="A .seg.nrrd or label map; several for several readers. Without one: a contact sheet.",
+)
+@click.option(
+    "--lesion",
+    "lesions",
+    multiple=True,
+    metavar="NAME",
+    help="A segment's name or label value; repeat it for more.  [default: each named 'Lesion...']",
+)
+@click.option(
+    "--background",
+    "backgrounds",
+    multiple=True,
+    metavar="NAME",
+    help="Once for all lesions, or once for each.  [default: the one named 'Healthy...']",
+)
+@click.option("--title", default="", help="The page's heading, such as a study number.")
+@click.option("--include-paths", is_flag=True, help="Show files' paths, which may name a patient.")
+@range_option
+def command(
+    result: Path,
+    further_segmentations: tuple[Path, ...],
+    out: Path,
+    segmentations: tuple[Path, ...],
+    lesions: tuple[str, ...],
+    backgrounds: tuple[str, ...],
+    title: str,
+    include_paths: bool,
+    range_um: tuple[float, float] | None,
+) -> None:
+    """Write a case's pictures and numbers as one HTML page.
+
+    RESULT_DIR is a folder that 'arfi process' wrote. The page needs no other file and no
+    network, and prints well.
+
+    \b
+      arfi report result --out report.html --segmentation case.seg.nrrd
+      arfi report result --out report.html --segmentation first.seg.nrrd second.seg.nrrd
+    """
+    if not segmentations and (further_segmentations or lesions or backgrounds):
+        raise click.UsageError(
+            "Give one RESULT_DIR, and the segments' file as --segmentation FILE."
+        )
+    if len(backgrounds) not in (0, 1, len(lesions)):
+        raise click.UsageError("Give --background once, or once for each --lesion.")
+    from ..colours import DISPLACEMENT_RANGE_UM
+    from ..review import Reading, write_report
+
+    pair = zip if len(backgrounds) > 1 else product
+    pairs = list(pair(lesions or [None], backgrounds or [None]))
+    files = (*segmentations, *further_segmentations)
+    with progress_bar() as progress:
+        write_report(
+            result,
+            out,
+            [Reading(file, "", *names) for file in files for names in pairs],
+            title=title,
+            include_paths=include_paths,
+            range_um=range_um or DISPLACEMENT_RANGE_UM,
+            progress=progress,
+        )
+    click.echo(f"Wrote {out}.")

@@ -1,0 +1,96 @@
+"""Flat cuts through a result's grid, the way a radiologist views them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Mask
+from ..region import Region, bounding_box
+from ..result import Result
+from .words import coordinate
+
+_CONTACT_SLICES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """`array[index]` is the picture, top row first. `marks` are its left, right, top and bottom."""
+
+    name: str
+    index: tuple[NDArray[np.intp], ...]
+    pixel_mm: tuple[float, float]
+    marks: str
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        rows, columns = np.broadcast_shapes(*(axis.shape for axis in self.index))
+        return columns * self.pixel_mm[0], rows * self.pixel_mm[1]
+
+    def cropped(self, rows: slice, columns: slice) -> "Cut":
+        index = tuple(axis[rows, columns] for axis in np.broadcast_arrays(*self.index))
+        return replace(self, index=index)
+
+    def extent_of(self, mask: Mask) -> tuple[slice, ...]:
+        """The rows and columns that hold this cut of a mask on the grid."""
+        return bounding_box(mask[self.index][None])[1:]
+
+    def of_region(self, region: Region) -> Mask:
+        within = [
+            np.clip(index - axis.start + 1, 0, size + 1)
+            for index, axis, size in zip(self.index, region.box, region.mask.shape, strict=True)
+        ]
+        return np.pad(region.mask, 1)[tuple(within)]
+
+
+def through(result: Result, region: Region) -> list[Cut]:
+    """Axial, coronal and sagittal cuts through the region's voxel that is nearest its centre."""
+    if _is_one_plane(result):
+        return [_recorded_plane(result)]
+    voxels = np.argwhere(region.mask)
+    central = voxels[np.square(voxels - voxels.mean(axis=0)).sum(axis=1).argmin()]
+    cuts = [_orthogonal(result, axis, region.box[axis].start + central[axis]) for axis in range(3)]
+    return cuts[:1] if result.grid.shape[0] == 1 else cuts
+
+
+def contact_sheet(result: Result) -> list[Cut]:
+    """Axial cuts at even steps along the ARFI sweep."""
+    if _is_one_plane(result):
+        return [_recorded_plane(result)]
+    lateral_mm = result.fan.lateral_mm
+    centres = np.linspace(lateral_mm.min(), lateral_mm.max(), 2 * _CONTACT_SLICES + 1)[1::2]
+    slices = np.abs(result.grid.axes_ras[2] - centres[:, None]).argmin(axis=1)
+    return [_orthogonal(result, 0, k) for k in np.unique(slices)]
+
+
+def _orthogonal(result: Result, axis: int, position: int) -> Cut:
+    name, marks = [("Axial", "RLAP"), ("Coronal", "RLSI"), ("Sagittal", "APSI")][axis]
+    grid, known = result.grid, result.fan.orientation_known
+    # The grid's axes run towards S, A and R: each must descend, down the page or to the right.
+    rows, columns = (np.arange(size)[::-1] for at, size in enumerate(grid.shape) if at != axis)
+    index: list[Any] = [rows[:, None], columns[None, :]]
+    index.insert(axis, np.array([[position]]))
+    place = coordinate(2 - axis, grid.axes_ras[2 - axis][position], known)
+    pixel_mm = grid.spacing_mm, grid.spacing_mm
+    return Cut(f"{name}, {place} mm", tuple(index), pixel_mm, marks if known else "")
+
+
+def _is_one_plane(result: Result) -> bool:
+    return bool(np.ptp(result.fan.angle_deg) == 0)
+
+
+def _recorded_plane(result: Result) -> Cut:
+    """A lone plane may lie at any angle. It is shown as a scanner does, with the probe on top."""
+    fan, grid = result.fan, result.grid
+    angle_rad = np.radians(fan.angle_deg[0])
+    direction = np.array([np.sin(angle_rad), np.cos(angle_rad)])
+    step_mm = grid.spacing_mm / np.abs(direction).max()
+    radii_mm = fan.probe_radius_mm + np.array([fan.depth_mm.min(), fan.depth_mm.max()])
+    first, last = np.round(radii_mm / step_mm)
+    along_mm = np.arange(first, last + 1)[:, None] * step_mm * direction
+    voxels = np.round((along_mm - grid.origin_ras[:2]) / grid.spacing_mm).astype(np.intp)
+    i, j = voxels.clip(0, np.array(grid.shape[:0:-1]) - 1).T
+    index = np.arange(grid.shape[0])[None, :], j[:, None], i[:, None]
+    marks = "IS" if fan.orientation_known else ""
+    return Cut("The recorded plane, probe on top", index, (grid.spacing_mm, step_mm), marks)

@@ -1,0 +1,57 @@
+"""How a result was made, as labelled text that holds no local path unless asked."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from ..result import Result
+from ..settings import Settings
+from .words import method_title
+
+_ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"]+[\\/]+)+""")
+
+
+def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]]:
+    """Tables by heading."""
+    fan, provenance = result.fan, result.provenance
+    acquisition = {
+        "Planes": _span(fan.angle_deg, "°"),
+        "Lines": _span(fan.lateral_mm, " mm"),
+        "Samples": _span(fan.depth_mm, " mm deep"),
+        "Probe radius": f"{fan.probe_radius_mm:g} mm",
+        "Orientation": "known" if fan.orientation_known else "unknown",
+    }
+    if include_paths and provenance.source:
+        acquisition["Source"] = provenance.source
+    processing = {"Processed": provenance.created, **provenance.processing}
+    hashes = {
+        f"{method_title(method)} model, SHA-256": digest
+        for method, digest in provenance.model_sha256.items()
+    }
+    return {
+        "Acquisition": {**provenance.reading, **acquisition},
+        "Processing": processing,
+        "Settings": settings_as_text(result.settings, include_paths),
+        "Versions": {**provenance.versions, **hashes},
+    }
+
+
+def settings_as_text(settings: Settings, include_paths: bool = False) -> dict[str, str]:
+    values = asdict(settings if include_paths else settings.without_folders())
+    return {name: "not set" if value is None else str(value) for name, value in values.items()}
+
+
+def without_folders(message: str, paths: Iterable[Path]) -> str:
+    """A message whose files keep only their names. `paths` are those known to be in it."""
+    folders = {str(folder) for path in paths for folder in path.parents if folder.name}
+    for folder in sorted(folders, key=len, reverse=True):
+        message = message.replace(folder + os.sep, "")
+    return _ABSOLUTE_FOLDER.sub("", message)
+
+
+def _span(values: np.ndarray, unit: str) -> str:
+    return f"{len(values)}, from {values.min():.1f} to {values.max():.1f}{unit}".replace("-", "−")

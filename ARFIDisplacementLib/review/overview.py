@@ -1,0 +1,35 @@
+"""One picture of a case: axial and coronal overlays through its first lesion, with each CNR."""
+
+from pathlib import Path
+from typing import Any
+
+from ..colours import DISPLACEMENT_RANGE_UM
+from . import cuts
+from .findings import Review
+from .layers import layers_of
+from .page import DPI, figure_style
+from .sheet import Panel, draw_sheet
+
+
+def write_overview(review: Review, path: Path, subject: str) -> None:
+    """B-mode, captioned with the subject, then a column for each method."""
+    finding = review.findings[0]
+    captions = [subject, *(f"CNR {each.cnr:.2f}" for each in finding.contrasts.values())]
+    layers = layers_of(review, DISPLACEMENT_RANGE_UM)[: len(captions)]
+    axial, coronal, _ = cuts.through(review.result, finding.lesion)
+    _, columns = coronal.extent_of(review.imaged)
+    rows = [
+        [
+            Panel("" if at else name, layer, cut.cropped(slice(None), columns))
+            for at, layer in enumerate(layers)
+        ]
+        for name, cut in (("Axial", axial), ("Coronal", coronal))
+    ]
+    above: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    above |= {"ha": "center", "size": 10}
+    with figure_style():
+        figure = draw_sheet(review, rows, finding, width_in=10.5, heading_in=0.38)
+        for axes, layer, caption in zip(figure.axes, layers, captions, strict=False):
+            axes.annotate(layer.title, (0.5, 1), (0, 27), weight="bold", **above)
+            axes.annotate(caption, (0.5, 1), (0, 14), **above)
+        figure.savefig(path, dpi=DPI)

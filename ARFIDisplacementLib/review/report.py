@@ -1,0 +1,134 @@
+"""The report of one case."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..colours import DISPLACEMENT_RANGE_UM
+from ..errors import ArfiError
+from ..progress import Progress, part_of, silent
+from ..result import Result
+from . import cuts
+from .facts import facts_of, without_folders
+from .findings import Finding, Review, review_case
+from .layers import Layer, layers_of
+from .page import embedded, figure_style, write_page
+from .plots import displacement_curves, plane_quality
+from .readings import Reading
+from .sheet import Panel, draw_sheet
+
+_CONTACT_COLUMNS = 4
+
+
+def write_report(
+    result: Result | str | PathLike[str],
+    out: str | PathLike[str],
+    segmentations: Iterable[Reading | str | PathLike[str]] | str | PathLike[str] = (),
+    *,
+    title: str = "",
+    include_paths: bool = False,
+    range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
+    progress: Progress = silent,
+) -> Review:
+    """Write one self-contained HTML page, and return the numbers on it.
+
+    `result` may be its folder. A segmentation is a file, or a `Reading` that also names its
+    reader and segments; without any, the page shows a contact sheet. File names can identify a
+    patient, so none appears without `include_paths`.
+
+    >>> write_report("result", "report.html", ["case.seg.nrrd"])  # doctest: +SKIP
+    """
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        raise ArfiError(f"{out}: a report is a web page. Give a name that ends in .html.")
+    check_range(range_um)
+    if not isinstance(result, Result):
+        result = Result.load(Path(result))
+    if isinstance(segmentations, str | PathLike):
+        segmentations = [segmentations]
+    readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
+    progress(0.0, "Measuring")
+    review = review_case(result, _numbered(readings))
+    if review.problems:
+        raise review.problems[0].error
+    write_review(review, Path(out), title, range_um, include_paths, part_of(progress, 0.3, 1.0))
+    return review
+
+
+def check_range(range_um: tuple[float, float]) -> None:
+    if not (np.isfinite(range_um).all() and range_um[0] < range_um[1]):
+        raise ArfiError(
+            f"The colour range must run from low to high, such as 0 10, not {range_um}."
+        )
+
+
+def write_review(
+    review: Review,
+    out: Path,
+    title: str,
+    range_um: tuple[float, float],
+    include_paths: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Write the page of a case that is already measured. Its problems are listed on it."""
+    result, layers = review.result, layers_of(review, range_um)
+    lesions = []
+    with figure_style():
+        for done, finding in enumerate(review.findings):
+            progress(done / len(review.findings), "Drawing the report")
+            lesions.append(_lesion_section(review, layers, finding))
+        sheets = {} if lesions else {each.title: _contact_sheet(review, each) for each in layers}
+        quality = embedded(plane_quality(result)) if result.methods else None
+    write_page(
+        "report.html",
+        out,
+        title=title or "ARFI case report",
+        review=review,
+        result=result,
+        lesions=lesions,
+        sheets=sheets,
+        quality=quality,
+        problems=[(p, without_folders(str(p.error), [p.reading.path])) for p in review.problems],
+        facts=facts_of(result, include_paths),
+        include_paths=include_paths,
+    )
+    progress(1.0, "Drawing the report")
+
+
+def _numbered(readings: list[Reading]) -> list[Reading]:
+    """Several files without readers' names are told apart by their order."""
+    paths = list(dict.fromkeys(reading.path for reading in readings))
+    if len(paths) < 2:
+        return readings
+    return [
+        replace(each, reader=each.reader or f"Segmentation {paths.index(each.path) + 1}")
+        for each in readings
+    ]
+
+
+def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> dict[str, Any]:
+    result, views = review.result, cuts.through(review.result, finding.lesion)
+    views = [cut.cropped(*cut.extent_of(review.imaged)) for cut in views]
+    rows = [[Panel(layer.title, layer, cut) for cut in views] for layer in layers]
+    if len(views) == 1:
+        rows = _wrapped([row[0] for row in rows], 3)
+    has_curves = len(result.times_ms) > 1
+    return {
+        "finding": finding,
+        "cuts": views,
+        "extent_mm": np.ptp(finding.lesion.points_ras, axis=0) + result.grid.spacing_mm,
+        "views": embedded(draw_sheet(review, rows, finding)),
+        "curves": embedded(displacement_curves(result, finding)) if has_curves else None,
+    }
+
+
+def _contact_sheet(review: Review, layer: Layer) -> str:
+    panels = [Panel(cut.name, layer, cut) for cut in cuts.contact_sheet(review.result)]
+    return embedded(draw_sheet(review, _wrapped(panels, _CONTACT_COLUMNS)))
+
+
+def _wrapped(panels: list[Panel], columns: int) -> list[list[Panel]]:
+    return [panels[start : start + columns] for start in range(0, len(panels), columns)]

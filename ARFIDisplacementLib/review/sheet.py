@@ -1,0 +1,130 @@
+"""A grid of image panels at one magnification, with outlines, marks, scale bars and a legend."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+
+from .. import colours
+from .cuts import Cut
+from .findings import Finding, Review
+from .layers import Layer
+
+_GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_PANEL_IN, _MAX_PANEL_IN = 0.08, 0.22, 0.58, 0.6, 3.0
+_MARK_PLACES = (
+    (0.012, 0.5, "left", "center"),
+    (0.988, 0.5, "right", "center"),
+    (0.5, 0.985, "center", "top"),
+    (0.5, 0.012, "center", "bottom"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    layer: Layer
+    cut: Cut
+
+
+def draw_sheet(
+    review: Review,
+    rows: Sequence[Sequence[Panel]],
+    finding: Finding | None = None,
+    *,
+    width_in: float = 9.0,
+    heading_in: float = 0.0,
+) -> Figure:
+    """Lay the panels out, leaving `heading_in` free above them."""
+    widths_mm = np.array([panel.cut.size_mm[0] for panel in rows[0]])
+    heights_mm = np.array([max(panel.cut.size_mm[1] for panel in row) for row in rows])
+    inch_per_mm = min(
+        (width_in - _GAP_IN * (len(widths_mm) + 1)) / widths_mm.sum(),
+        _MAX_PANEL_IN / heights_mm.max(),
+    )
+    widths, heights = inch_per_mm * widths_mm, np.maximum(inch_per_mm * heights_mm, _MIN_PANEL_IN)
+    height_in = heading_in + (heights + _TITLE_IN).sum() + _LEGEND_IN
+    figure = Figure((width_in, height_in))
+    margin = (width_in - widths.sum() - _GAP_IN * (len(widths) - 1)) / 2
+    lefts = margin + np.cumsum(widths + _GAP_IN) - widths - _GAP_IN
+    bottoms = height_in - heading_in - np.cumsum(heights + _TITLE_IN)
+    for row, bottom, height in zip(rows, bottoms, heights, strict=True):
+        for panel, left, width in zip(row, lefts, widths, strict=False):
+            axes = _axes_at(figure, left, bottom, width, height)
+            _draw_panel(axes, review, panel, finding)
+            axes.set_ylim(panel.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
+            _draw_scale_bar(axes, width / inch_per_mm)
+    _draw_legend(figure, [panel.layer for row in rows for panel in row], finding is not None)
+    return figure
+
+
+def _axes_at(figure: Figure, *box_in: float) -> Axes:
+    left, bottom, width, height = np.array(box_in) / np.tile(figure.get_size_inches(), 2)
+    return figure.add_axes((left, bottom, width, height))
+
+
+def _draw_panel(axes: Axes, review: Review, panel: Panel, finding: Finding | None) -> None:
+    cut, (width_mm, height_mm) = panel.cut, panel.cut.size_mm
+    pixels = panel.layer.pixels(review, cut)
+    axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="hanning")
+    if finding:
+        for region, colour in (
+            (finding.background, colours.HEALTHY),
+            (finding.lesion, colours.LESION),
+        ):
+            mask = np.pad(cut.of_region(region), 1)
+            if mask.any():
+                y_mm, x_mm = (np.arange(size) - 0.5 for size in mask.shape)
+                x_mm, y_mm = x_mm * cut.pixel_mm[0], y_mm * cut.pixel_mm[1]
+                outline = axes.contour(x_mm, y_mm, mask, [0.5], colors=[colour], linewidths=0.95)
+                outline.set_path_effects(_halo(1.6, "#00000070"))
+    for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
+        axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
+    axes.text(0, 1.015, panel.title, va="bottom", transform=axes.transAxes)
+    axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
+    axes.spines[:].set_visible(False)
+
+
+def _draw_scale_bar(axes: Axes, width_mm: float) -> None:
+    length_mm = max((mm for mm in (0.5, 1, 2, 5, 10) if mm <= width_mm / 3), default=0.1)
+    ends = 0.03 + np.array([0, length_mm / width_mm])
+    style = {"color": "black", "transform": axes.transAxes, "path_effects": _halo(3, "white")}
+    axes.add_line(Line2D(ends, [0.04, 0.04], linewidth=1.6, solid_capstyle="butt", **style))
+    axes.text(ends[0], 0.06, f"{length_mm:g} mm", va="bottom", **_lettering(axes))
+
+
+def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
+    scales = dict.fromkeys(layer.scale for layer in layers if layer.scale)
+    for at, scale in enumerate(scales):
+        shades = ScalarMappable(Normalize(*scale.limits), ListedColormap(scale.table))
+        bar_axes = _axes_at(figure, 0.2 + 2.6 * at, 0.37, 2.3, 0.1)
+        bar = figure.colorbar(shades, bar_axes, orientation="horizontal", extend="both")
+        bar.set_label(scale.label, labelpad=1)
+        bar_axes.tick_params(length=2, pad=1.5)
+    keys: list[Line2D | Patch] = []
+    if outlines:
+        keys += [
+            Line2D([], [], color=colour, label=name, path_effects=_halo(3, "#00000090"))
+            for name, colour in (("Lesion", colours.LESION), ("Background", colours.HEALTHY))
+        ]
+    if scales:
+        keys.append(Patch(color=colours.NO_ESTIMATE, label="No estimate"))
+        anchor = (1, 0.42 / figure.get_figheight())
+        figure.legend(
+            handles=keys, loc="center right", bbox_to_anchor=anchor, ncols=3, frameon=False
+        )
+
+
+def _lettering(axes: Axes) -> dict[str, Any]:
+    return {"transform": axes.transAxes, "size": "small", "path_effects": _halo(1.8, "white")}
+
+
+def _halo(width: float, colour: str) -> list[Any]:
+    return [withStroke(linewidth=width, foreground=colour)]

@@ -1,0 +1,53 @@
+"""A working MRML scene without the desktop application, through slicer-core."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+import slicer
+from vtkmodules.vtkCommonCore import vtkCollection
+
+from .layout import SLICE_VIEWS
+
+# Each registers its module's node classes, without which a saved scene does not load.
+_MODULE_LOGICS = {
+    "Colors": slicer.vtkSlicerColorLogic,
+    "Markups": slicer.vtkSlicerMarkupsLogic,
+    "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
+    "Terminologies": slicer.vtkSlicerTerminologiesModuleLogic,
+    "Volumes": slicer.vtkSlicerVolumesLogic,
+}
+
+
+@contextmanager
+def headless_application() -> Iterator[slicer.vtkSlicerApplicationLogic]:
+    """Slicer's logic, with three slice views. `GetMRMLScene()` reads and writes `.mrb` files."""
+    with TemporaryDirectory(prefix="arfi-scene-") as scratch:
+        scene = slicer.vtkMRMLScene()
+        cache, files = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
+        cache.SetRemoteCacheDirectory(scratch)
+        files.SetCacheManager(cache)
+        scene.SetCacheManager(cache)
+        scene.SetDataIOManager(files)
+
+        application = slicer.vtkSlicerApplicationLogic()
+        application.SetHomeDirectory(scratch)
+        application.SetShareDirectory(scratch)
+        application.SetMRMLScene(scene)
+        application.SetSliceLogics(vtkCollection())
+        slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
+        logics = {module: logic_class() for module, logic_class in _MODULE_LOGICS.items()}
+        for module, logic in logics.items():
+            application.SetModuleLogic(module, logic)
+        slice_logics = {view: slicer.vtkMRMLSliceLogic() for view in SLICE_VIEWS}
+        layout_logic = slicer.vtkMRMLLayoutLogic()
+        for logic in [*logics.values(), layout_logic, *slice_logics.values()]:
+            logic.SetMRMLApplicationLogic(application)
+            logic.SetMRMLScene(scene)
+        layout_logic.GetLayoutNode().SetViewArrangement(
+            slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
+        )
+        for view, logic in slice_logics.items():
+            logic.SetSliceNode(scene.GetSingletonNode(view, "vtkMRMLSliceNode"))
+            application.GetSliceLogics().AddItem(logic)
+        yield application

@@ -1,0 +1,40 @@
+"""A case moves as one: a transform on any of its volumes reaches the others, and what was drawn."""
+
+import numpy as np
+import slicer
+
+from . import bridge
+from .layers import NO_ESTIMATE, Layers
+
+
+def move(case: Layers, transform: slicer.vtkMRMLTransformNode | None) -> None:
+    """Put the case under a transform; None takes it out."""
+    parts = _parts(case)
+    case.set("transform", transform)
+    for node in parts:
+        node.SetAndObserveTransformNodeID(transform.GetID() if transform else None)
+
+
+def follow(case: Layers, moved: slicer.vtkMRMLScalarVolumeNode) -> None:
+    """Do to the rest of the case what the user has just done to one volume."""
+    if moved.GetParentTransformNode() == case.get("transform"):
+        return
+    if case.was_edited(moved) or any(
+        not np.allclose(bridge.ijk_to_ras_of(moved), bridge.ijk_to_ras_of(other))
+        for other in [*case.volumes.values(), case.get(NO_ESTIMATE) or moved]
+    ):
+        parts = _parts(case)
+        case.set("transform", None)
+        for node in parts:
+            node.HardenTransform()
+    move(case, moved.GetParentTransformNode())
+
+
+def _parts(case: Layers) -> list[slicer.vtkMRMLTransformableNode]:
+    """Segments from elsewhere, as from MRI, stay put; so does all that the user has moved apart."""
+    volumes = list(case.volumes.values())
+    parts = [*volumes, *map(case.get, (NO_ESTIMATE, "midline", "point"))]
+    if segmentation := case.get("segmentation"):
+        drawn_on = segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+        parts += [segmentation] * (drawn_on in volumes)
+    return [node for node in parts if node and node.GetParentTransformNode() == case.get("transform")]

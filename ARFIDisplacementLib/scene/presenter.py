@@ -1,0 +1,189 @@
+"""The cases of one scene and the work on them, done in short steps on the caller's thread."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+
+from ..errors import ArfiError
+from ..result import RESULT_FILE
+from ..settings import Settings
+from . import activities, views
+from .activities import Activity
+from .case import Case
+from .observers import Observers
+from .record import case_nodes, new_case_node
+
+
+class Presenter:
+    """`wake` is called when there is work; the host then calls `step` until it gives False."""
+
+    def __init__(self, scene: slicer.vtkMRMLScene, wake: Callable[[], None] = lambda: None) -> None:
+        self.scene, self._wake = scene, wake
+        self.progress = (0.0, "")
+        self.playing = False
+        self._cases: dict[slicer.vtkMRMLNode, Case] = {}
+        self._current: Case | None = None
+        self._queue: deque[Activity] = deque()
+        self._cancelled = False
+        self._observers = Observers()
+        changes = (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndImportEvent)
+        self._observers.watch_only(
+            [
+                (scene, scene.StartCloseEvent, lambda _: self._close_cases()),
+                *((scene, event, lambda _: wake()) for event in changes),
+            ]
+        )
+
+    @property
+    def cases(self) -> list[Case]:
+        nodes = case_nodes(self.scene)
+        for gone in self._cases.keys() - set(nodes):
+            self._cases.pop(gone).close()
+        for node in nodes:
+            if node not in self._cases:
+                self._cases[node] = Case(node, self._wake)
+        return [self._cases[node] for node in nodes]
+
+    @property
+    def case(self) -> Case | None:
+        """The current case. In a scene just opened, that is the one on the screen."""
+        if self._current not in (cases := self.cases):
+            self._current = max(cases, key=views.is_shown, default=None)
+        return self._current
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue)
+
+    def require_case(self) -> Case:
+        if (case := self.case) is None:
+            raise ArfiError("No case is open. Choose an acquisition first.")
+        return case
+
+    def select(self, case: Case) -> None:
+        self._current, self.playing = case, False
+        for other in self.cases:
+            other.set_drawings_visible(False)
+        case.set_drawings_visible(True)
+        if case.has_result:
+            case.restore_views()
+        self._wake()
+
+    def remove(self, case: Case) -> None:
+        """Take a case out of the scene. Its segments are the user's work, and stay."""
+        case.close()
+        for role in case.with_prefix("").keys() - {"segmentation", "transform"}:
+            case.remove(role)
+        self.scene.RemoveNode(case.node)
+        if remaining := self.case:
+            self.select(remaining)
+
+    def open(self, path: str | PathLike[str], reading: Mapping[str, Any]) -> None:
+        """Read an acquisition, or a stored result. `reading` holds what its file does not state."""
+        path = Path(path).expanduser().absolute()
+        if path.name == RESULT_FILE or (path / RESULT_FILE).exists():
+            self._start(activities.open_result(path, self._case_of))
+        else:
+            self._start(activities.open_acquisition(path, reading, self._case_of))
+
+    def open_sample(self, phantom: str, folder: Path, sizes: Mapping[str, Any]) -> None:
+        path = folder / f"simulated_{phantom}.h5"
+        self._start(activities.open_sample(phantom, path, sizes, self._case_of))
+
+    def apply(self, comparison: str = "", **changes: Any) -> None:
+        case = self.require_case()
+        settings = Settings(**case.state.settings | changes)
+        self._start(activities.estimate(case, settings, comparison))
+
+    def compare(self, orientation: str) -> None:
+        """Run both methods first, unless that has been done."""
+        case = self.require_case()
+        if case.has_result and "difference" in case.result.names:
+            case.compare(orientation)
+        else:
+            self.apply(orientation, method="both")
+
+    def write_report(
+        self, path: str | PathLike[str], then: Callable[[Path], None] = lambda path: None
+    ) -> None:
+        self._start(activities.report(self.require_case(), Path(path).expanduser().absolute(), then))
+
+    def play(self, playing: bool) -> None:
+        self.playing = playing
+        self._wake()
+
+    def cancel(self) -> None:
+        while self._queue:
+            self._queue.pop().close()
+            self._cancelled = True
+        self._wake()
+
+    def close(self) -> None:
+        self._close_cases()
+        self._observers.watch_only([])
+
+    def _close_cases(self) -> None:
+        self.cancel()
+        self._current, self.playing = None, False
+        while self._cases:
+            self._cases.popitem()[1].close()
+
+    def step(self) -> bool:
+        """Do one short piece of work, and say whether more remains. Failures are raised here."""
+        if self.scene.IsBatchProcessing():
+            return True
+        if self._queue:
+            self._advance()
+        if self.playing:
+            self._next_time()
+        return self.playing or any(case.catch_up() for case in self.cases) or self.busy
+
+    def wait(self, idle: Callable[[], None] = lambda: None) -> None:
+        """Step until all queued work is done, and the scene has caught up."""
+        self._cancelled = False
+        try:
+            while self.busy:
+                self._advance()
+                idle()
+                time.sleep(0.01)
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        if self._cancelled:
+            raise ArfiError("Cancelled.")
+        while any(case.catch_up() for case in self.cases):
+            idle()
+
+    def _advance(self) -> None:
+        activity = self._queue.popleft()  # One that fails is not put back.
+        try:
+            self.progress = next(activity)
+            self._queue.appendleft(activity)
+        except StopIteration as done:
+            self.progress = (0.0, "")
+            if done.value in self.cases:
+                self.select(done.value)
+
+    def _next_time(self) -> None:
+        self.playing = False  # Stays so if the step fails.
+        if (case := self.case) and case.has_result and len(times_ms := case.result.times_ms) > 1:
+            following = np.searchsorted(times_ms, case.state.time_ms or 0.0, side="right")
+            case.set_time(times_ms[following % len(times_ms)])
+            self.playing = True
+
+    def _start(self, activity: Activity) -> None:
+        self._queue.append(activity)
+        self._wake()
+
+    def _case_of(self, path: Path) -> Case:
+        for case in self.cases:
+            if case.state.source == str(path):
+                return case
+        node = new_case_node(self.scene, path.parent.name if path.name == RESULT_FILE else path.stem)
+        return self._cases.setdefault(node, Case(node, self._wake))

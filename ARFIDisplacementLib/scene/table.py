@@ -1,0 +1,108 @@
+"""CNR for every lesion and method, and the table node that shows it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import nan
+
+from ..contrast import Contrast, compare
+from ..errors import ArfiError
+from ..region import Region, region_on
+from . import bridge, lesions, views
+from .display import METHOD_TITLES
+from .layers import Layers
+from .segments import segment_names, segment_on
+
+_BY_METHOD: dict[str, Callable[[Contrast], float]] = {
+    "CNR": lambda found: found.cnr,
+    "Contrast": lambda found: found.contrast,
+    "gCNR": lambda found: found.gcnr,
+    "Lesion mean (µm)": lambda found: found.lesion.mean,
+    "Lesion SD (µm)": lambda found: found.lesion.std,
+    "Background mean (µm)": lambda found: found.background.mean,
+    "Background SD (µm)": lambda found: found.background.std,
+}
+_SHARED: dict[str, Callable[[Contrast], float]] = {
+    "Lesion volume (mm³)": lambda found: found.lesion.volume_mm3,
+    "Lesion measured (%)": lambda found: 100 * found.lesion.measured_share,
+    "Background volume (mm³)": lambda found: found.background.volume_mm3,
+    "Background measured (%)": lambda found: 100 * found.background.measured_share,
+}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One lesion. Where `by_method` is empty, `problem` says why."""
+
+    lesion: str
+    background: str
+    by_method: dict[str, Contrast] = field(default_factory=dict)
+    problem: str = ""
+
+
+def measure(case: Layers) -> list[Measurement]:
+    """Every method is measured on the voxels that are valid in all of them."""
+    names = segment_names(case.get("segmentation"))
+    volumes = {method: bridge.volume_of(case.volume(method)) for method in case.result.methods}
+    regions: dict[str, Region] = {}
+    rows = []
+    for lesion, background in lesions.pairs(case).items():
+        try:
+            if not volumes:
+                raise ArfiError("This case has B-mode only, and no displacement to measure.")
+            if background is None:
+                raise ArfiError("Choose the healthy segment, or the mirror image.")
+            regions |= {id_: _region(case, id_) for id_ in {lesion, background} - regions.keys()}
+            found = compare(volumes, regions[lesion], regions[background])
+            rows.append(Measurement(names[lesion], names[background], found))
+        except ArfiError as error:
+            rows.append(Measurement(names[lesion], names.get(background or "", ""), {}, str(error)))
+    return rows
+
+
+def write_table(case: Layers, rows: list[Measurement]) -> None:
+    if not rows and case.get("table") is None:
+        return
+    methods = case.result.methods
+
+    def column(method: str, value: Callable[[Contrast], float]) -> list[float]:
+        return [value(row.by_method[method]) if row.by_method else nan for row in rows]
+
+    view = case.state.slice_view
+    columns = {
+        "Lesion": [row.lesion for row in rows],
+        **{
+            f"{title} {METHOD_TITLES[method]}": column(method, value)
+            for title, value in _BY_METHOD.items()
+            for method in methods
+        },
+        "Background": [row.background for row in rows],
+        **{title: column(methods[0], value) for title, value in _SHARED.items() if methods},
+        "Region": [f"Slice in the {view} view" if view else "Whole segment"] * len(rows),
+        "Time (ms)": [case.state.time_ms] * len(rows),
+        "Settings": [case.result.settings.to_json()] * len(rows),
+        "Problem": [row.problem for row in rows],
+    }
+    node = case.ensure("table", "vtkMRMLTableNode", "CNR")
+    node.SetUseColumnTitleAsColumnHeader(True)
+    node.SetLocked(True)
+    bridge.fill_table(node, columns)
+
+
+def _region(case: Layers, segment_id: str) -> Region:
+    volume = bridge.volume_of(case.anchor)
+    segment = segment_on(case.anchor, case.get("segmentation"), segment_id)
+    region = region_on(segment, volume.array.shape, volume.ijk_to_ras)
+    if not (view := case.state.slice_view) or not region.mask.any():
+        return region
+
+    # Under a warp the slice is curved in the case's frame: take its tangent at the region.
+    plane = bridge.from_vtk_matrix(views.slice_node(case.scene, view).GetSliceToRAS())[:3]
+    to_world = bridge.transform_between(case.anchor, None)
+    centre = to_world.TransformDoublePoint(region.centre_ras.tolist())
+    point = (centre - plane[:, 2] * (plane[:, 2] @ (centre - plane[:, 3]))).tolist()
+    to_case = to_world.GetInverse()
+    normal = to_case.TransformDoubleNormalAtPoint(point, plane[:, 2].tolist())
+    in_slice = region.in_slice(to_case.TransformDoublePoint(point), normal)
+    if not in_slice.mask.any():
+        raise ArfiError(f"Segment {region.name!r} is not in this slice. Scroll the {view} view to it.")
+    return in_slice

@@ -1,0 +1,66 @@
+"""What a child process can be asked to do. The imports wait, so that the parent stays light."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..progress import Progress
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..region import Segment
+
+
+def summarize(source: Path, reading: dict[str, Any], progress: Progress) -> dict[str, str]:
+    from ..formats import read, summary
+
+    progress(0.0, "Reading")
+    return summary.summarize(read(source, **reading))
+
+
+def process(
+    source: Path, reading: dict[str, Any], settings: Settings, out: Path, progress: Progress
+) -> None:
+    from .. import formats, pipeline
+
+    result = pipeline.process(formats.read(source, **reading), settings, progress=progress)
+    progress(1.0, "Saving the result")
+    result.save(out)
+
+
+def copy_result(source: Path, out: Path, progress: Progress) -> None:
+    from ..result import RESULT_FILE, Result
+
+    progress(0.0, "Reading")
+    Result.load(source)  # So that an error names the user's file, and not the copy.
+    shutil.copyfile(source / RESULT_FILE if source.is_dir() else source, out)
+
+
+def simulate(phantom: str, out: Path, sizes: dict[str, Any], progress: Progress) -> None:
+    from .. import simulation
+
+    make = {"prostate": simulation.prostate_case, "sphere": simulation.sphere_case}[phantom]
+    simulation.write_case(make(**sizes), out, progress)
+
+
+def report(
+    stored: Path,
+    out: Path,
+    pairs: list[tuple[Segment, Segment]],
+    time_ms: float,
+    range_um: tuple[float, float],
+    progress: Progress,
+) -> None:
+    from ..result import Result
+    from ..review import Reading, write_report
+    from ..segmentation import Segmentation
+
+    readings = [
+        Reading(Segmentation(Path("Slicer"), (lesion, background)), "", lesion.name, background.name)
+        for lesion, background in pairs
+    ]
+    result = replace(Result.load(stored), time_ms=time_ms)
+    write_report(result, out, readings, range_um=range_um, progress=progress)

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from ARFIDisplacementLib import ArfiError, read
+from ARFIDisplacementLib.formats import keys, parse_options
+
+from . import truth
+from .writers import write_mat, write_native
+
+TOML = """
+variable = "scan.iq"
+axes = ["sample", "line", "frame", "plane"]
+angle_deg = "tables/angles.txt"
+lateral_mm = "scan.x"
+depth_mm = {start = 0, step = 0.077}
+time_ms = {start = -0.3, step = 0.1}
+unusable_frames = [3]
+demodulation_frequency_hz = 5e6
+sound_speed_m_s = 1540
+probe_radius_mm = 10
+"""
+
+
+@pytest.mark.parametrize("version", ["5", "7.3"])
+@pytest.mark.parametrize("entry", ["iq.mat", "iq.toml", "named.toml"])
+def test_a_toml_file_describes_a_plain_array(tmp_path, entry, version):
+    scan = {"iq": truth.baseband().T, "x": truth.LATERAL_MM}
+    write_mat(tmp_path / "iq.mat", {"scan": scan}, version)
+    (tmp_path / "Tables").mkdir()
+    np.savetxt(tmp_path / "Tables/Angles.txt", truth.ANGLE_DEG)
+    (tmp_path / "iq.toml").write_text(TOML, "utf-8-sig")
+    (tmp_path / "named.toml").write_text(f'data = "iq.mat"{TOML}')
+    acquisition = read(tmp_path / entry)
+    np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband()[:, [0, 1, 3, 4, 5]])
+    np.testing.assert_array_equal(acquisition.fan.angle_deg, truth.ANGLE_DEG)
+    assert acquisition.time_ms[3] == 0
+
+
+def test_options_override_the_sidecar_which_overrides_the_cases_own(tmp_path):
+    path = write_native(tmp_path / "case.h5")
+    (tmp_path / "case.toml").write_text("probe_radius_mm = 1\nlines_per_push = 2")
+    (shared := tmp_path / "rig.toml").write_text("probe_radius_mm = 2")
+    cases = read(path), read(path, shared), read(path, shared, probe_radius_mm=3)
+    assert [(c.fan.probe_radius_mm, c.lines_per_push) for c in cases] == [(1, 2), (2, 2), (3, 2)]
+
+
+def test_an_undescribed_array_is_shown_with_the_lines_to_add(tmp_path):
+    np.savez(tmp_path / "a.npz", echoes=truth.baseband(), depth_mm=truth.DEPTH_MM)
+    with pytest.raises(ArfiError, match=r"echoes \(5 x 6 x 8 x 96\).*a\.toml") as error:
+        read(tmp_path / "a.npz")
+    asked = parse_options(str(error.value).partition("\n")[2])
+    assert {"axes", "time_ms"} <= asked.keys()
+    assert not {"variable", "depth_mm"} & asked.keys()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("probe_radius = 10", "Did you mean probe_radius_mm"),
+        ('conjugate = "no"', "conjugate = true"),
+        ("probe_radius_mm = 10,5", "not valid TOML"),
+        ("on_axis_beams = [0, 1]", "counted from 1"),
+        ("version = 2", "newer release"),
+        ("angle_deg = 'absent.csv'", "absent.csv: there is no such file"),
+        ("angle_deg = '//server/share/a.csv'", "network"),
+        ("midline_deg = nan", "midline_deg"),
+    ],
+)
+def test_a_wrong_line_is_explained(tmp_path, line, cause):
+    (tmp_path / "case.toml").write_text(line)
+    with pytest.raises(ArfiError, match=cause):
+        read(write_native(tmp_path / "case.h5"))
+
+
+def test_every_example_is_a_valid_line():
+    assert parse_options(keys.lines(keys.KEYS)).keys() == keys.KEYS.keys() - {"version"}

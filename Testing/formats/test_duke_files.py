@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+
+from ARFIDisplacementLib import ArfiError, read
+
+from . import truth
+from .writers import write_duke_bmode, write_duke_result
+
+FEM = Path(__file__).parents[3] / "shared/data/fem_result.mat"
+
+
+@pytest.mark.skipif(not FEM.exists(), reason="the shared data is absent")
+def test_a_real_finite_element_result_counts_in_seconds():
+    case = read(FEM)
+    np.testing.assert_allclose(case.time_ms, [0, 2, 4])
+    np.testing.assert_array_equal(case.read_displacement(0), scipy.io.loadmat(FEM)["arfidata"].T)
+
+
+@pytest.mark.parametrize("version", ["5", "7.3"])
+@pytest.mark.parametrize("correlation", [np.float32(0.8), np.uint8(204)])
+def test_a_scanner_result_brings_its_correlation_and_picture(tmp_path, version, correlation):
+    picture = np.zeros((4, 3, 2), np.uint8)
+    picture[1, 2] = 255
+    extras = {"bimg": picture, "blat": np.arange(3.0), "bax": np.arange(4.0)}
+    extras["cc_coef"] = np.full((100, 8, 6), correlation)
+    values = truth.displacement_um()[3]
+    case = read(write_duke_result(tmp_path / "res.mat", values, version, **extras))
+    np.testing.assert_array_equal(case.time_ms, truth.TIME_MS)
+    np.testing.assert_array_equal(case.read_displacement(0), values)
+    np.testing.assert_allclose(case.read_correlation(0), np.full(values.shape, 0.8))
+    assert 20 * np.log10(case.bmode.read_envelope(0)[2, 1]) == pytest.approx(50)
+
+
+def test_a_result_with_a_fourth_axis_needs_its_order(tmp_path):
+    path = write_duke_result(tmp_path / "res.mat", truth.displacement_um())
+    options = {"angle_deg": truth.ANGLE_DEG, "probe_radius_mm": 10}
+    with pytest.raises(ArfiError, match="axes = "):
+        read(path, **options)
+    case = read(path, axes=["sample", "line", "frame", "plane"], **options)
+    np.testing.assert_array_equal(case.read_displacement(3), truth.displacement_um()[3])
+
+
+def test_bmode_in_decibels_becomes_linear(tmp_path):
+    image = np.full((5, 8, 96), -20.0)
+    path = write_duke_bmode(tmp_path / "b.h5", image, truth.ANGLE_DEG, truth.LATERAL_MM)
+    with pytest.raises(ArfiError, match="probe_radius_mm = "):
+        read(path)
+    np.testing.assert_allclose(read(path, probe_radius_mm=10).bmode.read_envelope(0), 0.1)

@@ -1,0 +1,71 @@
+"""Each network with its data, loss and optimiser."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+import os
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ARFIDisplacementLib.simulation.pairs import Pair
+
+from . import batches, networks
+from .soap import Soap
+
+WEIGHTS_FOLDER = Path(__file__).with_name("weights")
+# The share of errors that two standard deviations hold.
+_COVERAGE = 0.95
+
+
+def relative_error_loss(targets: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
+    """The log of each image's RMS error, so that a gain of 1% counts alike at every SNR.
+
+    The second output learns the log of the standard deviation, by quantile regression.
+    """
+    wanted, scale, weight = tf.unstack(targets, num=3, axis=-1)
+    error = outputs[..., 0] - wanted
+    squared = tf.reduce_sum(weight * (error * scale) ** 2, (1, 2)) / tf.reduce_sum(weight, (1, 2))
+    accuracy = 0.5 * tf.reduce_mean(tf.math.log(squared + 2e-4))
+
+    excess = tf.math.log(tf.stop_gradient(tf.abs(error)) / 2 + 1e-6) - outputs[..., 1]
+    pinball = tf.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess)
+    return accuracy + 0.5 * tf.reduce_mean(pinball * tf.sign(scale))
+
+
+LOSSES = {
+    "l1": keras.losses.MeanAbsoluteError(),
+    "l2": keras.losses.MeanSquaredError(),
+    "log-cosh": keras.losses.LogCosh(),
+    "relative": relative_error_loss,
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    build: Callable[[], keras.Model]
+    batch: Callable[[Sequence[Pair], np.random.Generator], batches.Batch]
+    batch_size: int
+    loss: str
+    optimizer: Callable[..., keras.optimizers.Optimizer]
+    learning_rate: float
+
+
+_soap = partial(Soap, global_clipnorm=2.0, weight_decay=0.01)
+if os.environ.get("ADAM"): _soap = partial(keras.optimizers.Adam, global_clipnorm=2.0)
+DESIGNS = {
+    "chan2021": Design(
+        networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
+    ),
+    "cnn_image": Design(networks.cnn_image, batches.image_batch, 8, "relative", _soap, 2e-3),
+    "cnn_line": Design(networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
+}
+
+
+def restore(network: str, weights: Path | None = None) -> keras.Model:
+    """A network with the weights of a file, or else with those that are shipped."""
+    model = DESIGNS[network].build()
+    model.load_weights(weights or WEIGHTS_FOLDER / f"{network}.weights.h5")
+    return model
