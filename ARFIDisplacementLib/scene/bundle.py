@@ -38,9 +38,7 @@ def write_bundle(
         case.measure()
         _look_at_first_lesion(case)
         case.close()
-        written = scene.WriteToMRB(str(draft))
-        scene.Clear(True)
-        if not written:
+        if not scene.WriteToMRB(str(draft)):
             raise ArfiError(f"{path}: the scene could not be written. Free some disk space.")
 
 

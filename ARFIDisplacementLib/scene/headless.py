@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import slicer
@@ -14,7 +15,6 @@ _MODULE_LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
     "Markups": slicer.vtkSlicerMarkupsLogic,
     "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
-    "Terminologies": slicer.vtkSlicerTerminologiesModuleLogic,
     "Volumes": slicer.vtkSlicerVolumesLogic,
 }
 
@@ -32,7 +32,8 @@ def headless_application() -> Iterator[slicer.vtkSlicerApplicationLogic]:
 
         application = slicer.vtkSlicerApplicationLogic()
         application.SetHomeDirectory(scratch)
-        application.SetShareDirectory(scratch)
+        application.SetShareDirectory("share")
+        Path(scratch, "share", "ColorFiles").mkdir(parents=True)  # Missed with a warning.
         application.SetMRMLScene(scene)
         application.SetSliceLogics(vtkCollection())
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
@@ -41,7 +42,8 @@ def headless_application() -> Iterator[slicer.vtkSlicerApplicationLogic]:
             application.SetModuleLogic(module, logic)
         slice_logics = {view: slicer.vtkMRMLSliceLogic() for view in SLICE_VIEWS}
         layout_logic = slicer.vtkMRMLLayoutLogic()
-        for logic in [*logics.values(), layout_logic, *slice_logics.values()]:
+        view_logics = [layout_logic, *slice_logics.values()]
+        for logic in [*logics.values(), *view_logics]:
             logic.SetMRMLApplicationLogic(application)
             logic.SetMRMLScene(scene)
         layout_logic.GetLayoutNode().SetViewArrangement(
@@ -50,4 +52,10 @@ def headless_application() -> Iterator[slicer.vtkSlicerApplicationLogic]:
         for view, logic in slice_logics.items():
             logic.SetSliceNode(scene.GetSingletonNode(view, "vtkMRMLSliceNode"))
             application.GetSliceLogics().AddItem(logic)
-        yield application
+        try:
+            yield application
+        finally:
+            # These hold bare pointers to nodes, and have to let go first.
+            for logic in view_logics:
+                logic.SetMRMLScene(None)
+            scene.Clear(True)
