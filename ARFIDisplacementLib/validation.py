@@ -12,6 +12,7 @@ LIMITS = {"planes": 20_000, "frames": 10_000, "lines": 8_192, "samples": 65_536}
 MAX_FRAME_SAMPLES = 2**24
 MAX_TOTAL_SAMPLES = 2**35
 MIN_FRAME_INTERVAL_MS = 0.005
+_MAX_SWEEP_DEG = 400
 
 # The plausible range of each constant, and the likely units of a value below and above it.
 _RANGES = {
@@ -69,10 +70,15 @@ def constant(name: str, values: Any, samples: int = 1) -> float | Floats:
 
 def check_angles(name: str, angle_deg: Floats) -> None:
     steps = np.diff(np.unique(angle_deg))
-    if len(steps) and np.abs(angle_deg).max() < 6.3 and np.median(steps) < 0.4:
+    if len(steps) and np.ptp(angle_deg) < 2 * np.pi and np.median(steps) < 0.4:
         raise ArfiError(
             f"{name} {_span(angle_deg)}, which looks like radians, not degrees. State the unit: "
             'angle_unit = "rad", or "deg" if the sweep really is this narrow.'
+        )
+    if min(np.ptp(angle_deg), np.ptp(np.unwrap(angle_deg, period=360))) > _MAX_SWEEP_DEG:
+        raise ArfiError(
+            f"{name} {_span(angle_deg)}, which looks like encoder counts, not degrees. Convert "
+            'it, or state angle_unit = "deg" if the probe really made more than one turn.'
         )
 
 

@@ -15,7 +15,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("convert")
 @click.argument("case", type=click.Path(path_type=Path))
 @click.argument("destination", type=_FILE, required=False)
-@click.option("--out", type=_FILE, help="The file to write; the same as DESTINATION.")
+@click.option("--out", type=_FILE, help="In place of DESTINATION. May replace a file.")
 @reading_options
 def command(
     case: Path, destination: Path | None, out: Path | None, reading: dict[str, Any]
@@ -35,6 +35,8 @@ def command(
     target = out or destination
     if target is None or (out and destination):
         raise click.UsageError("Name one file to write, as in --out case.h5.")
+    if destination and destination.exists():  # As after `arfi convert *.h5`.
+        raise ArfiError(f"{destination}: the file exists. To replace it, name it with --out.")
     acquisition = read(case, **reading)
     if not isinstance(acquisition, Acquisition):
         raise ArfiError(f"{case}: it holds no I/Q to convert. `arfi process` takes it as it is.")

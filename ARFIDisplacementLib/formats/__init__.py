@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ArfiError
-from .description import parse_options
+from .description import parse_options, read_text
 
 if TYPE_CHECKING:
     from ..acquisition import Case
@@ -19,7 +19,8 @@ __all__ = ["SUFFIXES", "can_read", "case_files", "find_cases", "parse_options", 
 DATA_SUFFIXES = (".mat", ".npy", ".npz", ".uff", ".bin", ".h5", ".hdf5", ".hdf")
 SUFFIXES = (*DATA_SUFFIXES, ".toml")
 FOLDER_SIDECAR = "arfi.toml"
-_NAME_MARKS = ("swif_adata_", "_iqreal.", "_iqimag.", ".uff", FOLDER_SIDECAR)
+_SWEEP_MARKS = ("swif_adata_", FOLDER_SIDECAR)
+_NAME_MARKS = (*_SWEEP_MARKS, "_iqreal.", "_iqimag.", ".uff")
 _CONTENT_MARKS = (b"arfi-acquisition", b"\0arfi\0", b"eleAngle", b"arfidata")
 
 
@@ -66,14 +67,17 @@ def can_read(path: str | Path) -> bool:
 
 
 def _looks_like_case(path: Path) -> bool:
-    names = [entry.name.casefold() for entry in (path.iterdir() if path.is_dir() else [path])]
-    if any(mark in name for name in names for mark in _NAME_MARKS):
+    """By names and first bytes, for a drop on Slicer before anything is installed."""
+    if path.is_dir():
+        return any(mark in file.name.casefold() for file in path.iterdir() for mark in _SWEEP_MARKS)
+    name = path.name.casefold()
+    if any(mark in name for mark in _NAME_MARKS):
         return path.exists()
     if path.suffix.casefold() not in SUFFIXES:
         return False
     if (sidecar := path.with_suffix(".toml")).is_file():
-        return bool(parse_options(sidecar.read_text("utf-8-sig", "replace")))
+        return bool(parse_options(read_text(sidecar)).keys() & {"data", "axes"}) or path != sidecar
     with path.open("rb") as file:
         start = file.read(2**16)
-    is_duke_result = names[0].startswith("res") and start.startswith(b"MATLAB")
+    is_duke_result = name.startswith("res") and start.startswith(b"MATLAB")
     return is_duke_result or any(mark in start for mark in _CONTENT_MARKS)

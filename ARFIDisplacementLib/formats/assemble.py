@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import validation
-from ..acquisition import Acquisition, Case, Precomputed
+from ..acquisition import Acquisition, BMode, Case, Precomputed
 from ..arrays import Floats, Mask
 from ..errors import ArfiError
 from . import axes, keys
@@ -32,13 +32,13 @@ def assemble(recording: Recording, description: Description, source: Path) -> Ca
     facts = _complete_facts(recording, description)
     notes = {**recording.notes, "format": recording.format}
     notes |= {k: _text(facts[k]) for k in (*_RECORDED, *keys.ORIENTATION_KEYS) if k in facts}
+    bmode: BMode | None = None
     if recording.content == "bmode":
         bmode, notes["bmode_scale"] = assemble_bmode(recording, recording, facts, source)
         return Precomputed(bmode.fan, np.empty(0), None, None, bmode, source, notes)
 
     layout = axes.layout(recording, facts)
     time_ms = axes.times(recording, facts)
-    bmode = None
     if recording.bmode:
         bmode, notes["bmode_scale"] = assemble_bmode(recording.bmode, recording, facts, source)
 

@@ -38,8 +38,7 @@ def assemble_bmode(
     middle = read(bmode.shape[0] // 2, [0])
     if np.iscomplexobj(middle):
         raise ArfiError("the B-mode is complex. Store its envelope.")
-    scale = facts.get("bmode_scale") or own.get("bmode_scale")
-    scale = scale or ("db" if np.mean(middle < 0) > 0.5 else "linear")
+    scale = facts.get("bmode_scale") or own.get("bmode_scale") or _scale_of(middle)
 
     def read_envelope(plane: int) -> Floats:
         with naming(source):
@@ -50,3 +49,11 @@ def assemble_bmode(
         return 10 ** (decibels / 20)
 
     return BMode(layout.fan, read_envelope), scale
+
+
+def _scale_of(image: Floats) -> str:
+    """Scanners export a display's grey levels, which MATLAB often stores as floats."""
+    values = image[np.isfinite(image)]
+    if np.sum(values < 0) > values.size / 2:
+        return "db"
+    return "grey" if values.any() and np.isin(values, np.arange(256)).all() else "linear"

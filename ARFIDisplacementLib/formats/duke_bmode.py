@@ -1,7 +1,6 @@
 """Duke's rotational B-mode HDF5 file."""
 
 from pathlib import Path
-from typing import Any
 
 from ..errors import ArfiError
 from .description import Description
@@ -24,7 +23,5 @@ def read(path: Path, description: Description) -> Recording:
 
 
 def recording(planes: Planes, variables: Variables, **axis_names: str) -> Recording:
-    stated: dict[str, Any] = {key: variables.values(name) for key, name in axis_names.items()}
-    if planes.stored_type == "uint8":  # Eight bits are a display's grey levels.
-        stated["bmode_scale"] = "grey"
+    stated = {key: variables.values(name) for key, name in axis_names.items()}
     return Recording("Duke B-mode", "bmode", planes.shape, planes.read, stated, variables=variables)

@@ -28,9 +28,12 @@ def read(path: Path, description: Description) -> Recording:
     if variables.has("radial"):
         raise ArfiError("it is from a phased or curved array. Only linear arrays are supported.")
     data = variables.array("arfidata")
+    # QIBA's scripts save the same names, but in cm.
+    to_mm = 10 if variables.has("numrefs") and variables.has("push_focus") else 1
+    fields = (("depth_mm", "axial", to_mm), ("lateral_mm", "lat", to_mm), ("time_ms", "t", 1))
     stated: dict[str, Any] = {
-        key: variables.values(name)
-        for key, name in (("depth_mm", "axial"), ("lateral_mm", "lat"), ("time_ms", "t"))
+        key: variables.values(name).astype(float) * factor
+        for key, name, factor in fields
         if key not in description.settings
     }
     axes = description.settings.get("axes")

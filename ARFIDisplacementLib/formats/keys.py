@@ -1,9 +1,10 @@
 """The settings that describe a recording, as TOML keys and as keyword options."""
 
-import json
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import PurePath
 from typing import Any
 
 from ..errors import ArfiError
@@ -16,8 +17,8 @@ class Key:
     meaning: str
 
 
-def _of(*types: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) in types
+def _of(kind: type) -> Callable[[Any], bool]:
+    return lambda value: type(value) is kind
 
 
 def _one_or_list(accepts: Callable[[Any], bool]) -> Callable[[Any], bool]:
@@ -26,6 +27,10 @@ def _one_or_list(accepts: Callable[[Any], bool]) -> Callable[[Any], bool]:
 
 def _one_of(*words: str) -> Callable[[Any], bool]:
     return lambda value: value in words
+
+
+def _number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
 
 
 def _count(value: Any) -> bool:
@@ -38,7 +43,7 @@ def _axis(value: Any) -> bool:
     return _text(value) or _numbers(value)
 
 
-_flag, _text, _number = _of(bool), _of(str), _of(int, float)
+_flag, _text = _of(bool), _of(str)
 _numbers, _texts, _counts = _one_or_list(_number), _one_or_list(_text), _one_or_list(_count)
 AXIS_NAMES = ("plane", "frame", "line", "sample", "iq")
 
@@ -84,7 +89,7 @@ KEYS = {
     "bmode_scale": Key(_one_of("linear", "db", "grey"), '"linear"', 'or "db" or "grey"'),
 }
 ORIENTATION_KEYS = ("angles_towards", "lateral_towards", "midline_deg")
-_WORD_KEYS = {"axes", "angle_unit", "time_unit", "bmode_scale", *ORIENTATION_KEYS}
+_WORD_KEYS = {"axes", "angle_unit", "time_unit", "bmode_scale", "angles_towards", "lateral_towards"}
 
 
 def checked(options: dict[str, Any]) -> dict[str, Any]:
@@ -100,12 +105,23 @@ def checked(options: dict[str, Any]) -> dict[str, Any]:
             raise ArfiError(f"{name} is given twice.")
         if value is None:
             continue
-        # Through JSON, arrays, tuples and paths become what TOML would have given.
-        text = json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
-        result[name] = json.loads(text.lower() if name in _WORD_KEYS else text)
+        result[name] = _plain(value, fold=name in _WORD_KEYS)
         if not KEYS[name].accepts(result[name]):
             raise ArfiError(f"{name} cannot be {value!r:.60}. Write it like this:\n{lines([name])}")
     return result
+
+
+def _plain(value: Any, fold: bool) -> Any:
+    """What TOML would have given for an array, a tuple, a path or a word in capitals."""
+    if hasattr(value, "tolist"):
+        value = value.squeeze().tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(item, fold) for item in value]
+    if isinstance(value, dict):
+        return {str(key).casefold(): _plain(item, fold) for key, item in value.items()}
+    if isinstance(value, str | PurePath):
+        return str(value).strip().casefold() if fold else str(value)
+    return value
 
 
 def as_list(value: Any) -> list[Any]:

@@ -85,12 +85,8 @@ class Planes:
         return np.empty((0, *self.shape[2:]), np.complex64) if block is None else block
 
     @cached_property
-    def stored_type(self) -> np.dtype[Any]:
-        return self._channels(0, slice(0, 0))[0].dtype
-
-    @property
     def is_unsigned(self) -> bool:
-        return self.stored_type.kind == "u"
+        return self._channels(0, slice(0, 0))[0].dtype.kind == "u"
 
     def _channels(self, plane: int, frames: slice) -> list[NDArray[Any]]:
         """One array (with I and Q on a fourth axis, if it has one), or I and Q apart."""

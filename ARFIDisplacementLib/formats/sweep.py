@@ -33,7 +33,8 @@ def stack(paths: Sequence[Path], open_file: Callable[[Path], Recording]) -> Reco
         return read
 
     first = opened(0)
-    usable, angles, notes = np.ones(first.shape[1], bool), [], {}
+    usable, angles = np.ones(first.shape[1], bool), []
+    notes: dict[str, str] = {}
     has_bmode = has_correlation = True
     for plane, path in enumerate(paths):
         recording = opened(plane)

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from .. import validation
-from ..arrays import Complexes, Floats
+from ..arrays import Complexes, Integers
 from ..errors import ArfiError
 from .description import Description, read_text
 from .keys import as_list
 from .paths import check_present, located, naming
 from .recording import ReadFrames, Recording
-from .stored import Planes, RawFile
+from .stored import Index, Planes, RawFile
 from .swif_sequence import PUSH, SwifSequence, read_sequence
 
 _NAME = re.compile(r"(.*)SWIF_AData_(.*)\.bin", re.IGNORECASE)
@@ -54,7 +54,7 @@ def read(path: Path, description: Description) -> Recording:
         )
     beams = _on_axis_beams(description, sequence.beams)
     kept = (np.arange(0, lines, sequence.beams)[:, None] + beams).ravel()
-    read_frames = Planes([_Lines(raw, kept)], ("frame", "line", "sample", "iq")).read
+    read_frames: ReadFrames = Planes([_Lines(raw, kept)], ("frame", "line", "sample", "iq")).read
 
     time_ms, kinds, notes = sequence.time_ms, sequence.kinds.copy(), {}
     if _push_is_early(read_frames, sequence):
@@ -81,11 +81,11 @@ def read(path: Path, description: Description) -> Recording:
 class _Lines:
     """Only some lines of a raw file, so that the rest are never read."""
 
-    def __init__(self, raw: RawFile, lines: Floats) -> None:
+    def __init__(self, raw: RawFile, lines: Integers) -> None:
         self._raw, self._lines = raw, lines
         self.shape = (raw.shape[0], len(lines), *raw.shape[2:])
 
-    def __getitem__(self, index: tuple[int | slice, ...]) -> Floats:
+    def __getitem__(self, index: Index) -> Integers:
         return self._raw[index[:1]].take(self._lines, axis=1)
 
 

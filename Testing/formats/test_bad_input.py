@@ -39,6 +39,8 @@ WRONG_FIELDS = [
     ({"sound_speed_m_s": 1.54}, "mm/µs"),
     ({"angle_deg": np.radians(truth.ANGLE_DEG)}, "radians"),
     ({"angle_deg": np.radians(truth.ANGLE_DEG % 360)}, "radians"),
+    ({"angle_deg": np.radians(truth.ANGLE_DEG + 360)}, "radians"),
+    ({"angle_deg": 120 * np.arange(5)}, "encoder counts"),
     ({"time_ms": truth.TIME_MS / 1e3}, "seconds"),
     ({"time_ms": truth.TIME_MS * 1e3}, "µs"),
 ]
@@ -105,7 +107,7 @@ def sound_cases(tmp_path_factory):
     ]
 
 
-@settings(derandomize=True, max_examples=90, deadline=None, database=None)
+@settings(max_examples=90)
 @given(index=st.integers(0, 8), share=st.floats(0, 0.99))
 def test_a_truncated_file_of_any_format_is_refused(sound_cases, index, share):
     path, options = sound_cases[index]

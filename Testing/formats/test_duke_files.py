@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 import scipy.io
@@ -7,16 +5,14 @@ import scipy.io
 from ARFIDisplacementLib import ArfiError, read
 
 from . import truth
-from .writers import write_duke_bmode, write_duke_result
-
-FEM = Path(__file__).parents[3] / "shared/data/fem_result.mat"
+from .writers import write_duke_bmode, write_duke_result, write_mat
 
 
-@pytest.mark.skipif(not FEM.exists(), reason="the shared data is absent")
-def test_a_real_finite_element_result_counts_in_seconds():
-    case = read(FEM)
+def test_a_real_finite_element_result_counts_in_seconds(shared_data):
+    path = shared_data / "fem_result.mat"
+    case = read(path)
     np.testing.assert_allclose(case.time_ms, [0, 2, 4])
-    np.testing.assert_array_equal(case.read_displacement(0), scipy.io.loadmat(FEM)["arfidata"].T)
+    np.testing.assert_array_equal(case.read_displacement(0), scipy.io.loadmat(path)["arfidata"].T)
 
 
 @pytest.mark.parametrize("version", ["5", "7.3"])
@@ -43,9 +39,21 @@ def test_a_result_with_a_fourth_axis_needs_its_order(tmp_path):
     np.testing.assert_array_equal(case.read_displacement(3), truth.displacement_um()[3])
 
 
-def test_bmode_in_decibels_becomes_linear(tmp_path):
-    image = np.full((5, 8, 96), -20.0)
+def test_a_result_from_qibas_scripts_counts_in_centimetres(tmp_path):
+    variables = {"axial": truth.DEPTH_MM / 10, "lat": truth.LATERAL_MM / 10, "T": truth.TIME_MS}
+    variables |= {"arfidata": truth.displacement_um()[3].T, "numrefs": 2, "push_focus": 0.02}
+    fan = read(write_mat(tmp_path / "1_fromIQ_arfidata.mat", variables)).fan
+    np.testing.assert_allclose(fan.depth_mm, truth.DEPTH_MM)
+    np.testing.assert_allclose(fan.lateral_mm, truth.LATERAL_MM)
+
+
+@pytest.mark.parametrize(
+    ("value", "amplitude"), [(-20.0, 0.1), (np.uint8(102), 10), (102.0, 10), (102.5, 102.5)]
+)
+def test_bmode_in_decibels_or_grey_levels_becomes_linear(tmp_path, value, amplitude):
+    image = np.full((5, 8, 96), value)
     path = write_duke_bmode(tmp_path / "b.h5", image, truth.ANGLE_DEG, truth.LATERAL_MM)
     with pytest.raises(ArfiError, match="probe_radius_mm = "):
         read(path)
-    np.testing.assert_allclose(read(path, probe_radius_mm=10).bmode.read_envelope(0), 0.1)
+    envelope = read(path, probe_radius_mm=10).bmode.read_envelope(0)
+    np.testing.assert_allclose(envelope, amplitude, rtol=1e-6)

@@ -3,7 +3,6 @@ import subprocess
 import sys
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -15,7 +14,6 @@ from ARFIDisplacementLib.formats import native
 from . import truth
 from .writers import write_native
 
-DISK = Path(__file__).parents[3] / "shared/data/rotating_disk.h5"
 BMODE = {
     "bmode/envelope": np.arange(24.0).reshape(2, 3, 4),
     "bmode/angle_deg": [15, -15],
@@ -32,11 +30,11 @@ def test_a_file_with_only_the_required_fields_is_read(tmp_path):
     truth.assert_target_is_right_and_superior(truth.shift_um(acquisition), acquisition.fan)
 
 
-@pytest.mark.skipif(not DISK.exists(), reason="the shared data is absent")
-def test_real_scanner_data_is_read_as_stored():
-    with h5py.File(DISK) as file:
+def test_real_scanner_data_is_read_as_stored(shared_data):
+    path = shared_data / "rotating_disk.h5"
+    with h5py.File(path) as file:
         stored = file["arfi/iq"][0, [1, 5]]
-    np.testing.assert_array_equal(truth.pairs(read(DISK).read_iq(0, [1, 5])), stored)
+    np.testing.assert_array_equal(truth.pairs(read(path).read_iq(0, [1, 5])), stored)
 
 
 @pytest.mark.parametrize(("gain", "stored_as"), [(1, "int16"), (0.3, "float32"), (64, "float32")])

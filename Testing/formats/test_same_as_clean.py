@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ARFIDisplacementLib import read
@@ -11,11 +11,9 @@ from ARFIDisplacementLib import read
 from . import truth
 from .writers import GEOMETRY, write_mat, write_native
 
-quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 AXES = ["plane", "frame", "line", "sample", "iq"]
 
 
-@quick
 @given(
     dtype=st.sampled_from(["<i2", ">i2", "<i4", ">i8", "<f4", ">f4", "<f8", ">f8", "<u2", ">u4"]),
     lines=st.permutations(range(8)),
@@ -23,9 +21,12 @@ AXES = ["plane", "frame", "line", "sample", "iq"]
     turns=st.lists(st.integers(-1, 2), min_size=5, max_size=5),
     vector_shape=st.sampled_from([(-1,), (1, -1), (-1, 1)]),
     chunks=st.none() | st.tuples(*(st.integers(min(n, 3) - 1, n) for n in (5, 6, 8, 96, 2))),
-    filters=st.sampled_from(
-        [{}, {"compression": "gzip"}, {"compression": "gzip", "shuffle": True}]
-        + [{"compression": "lzf"}, {"compression": "gzip", "fletcher32": True}]
+    filters=st.fixed_dictionaries(
+        {
+            "compression": st.sampled_from([None, "gzip", "gzip", "lzf"]),
+            "shuffle": st.booleans(),
+            "fletcher32": st.sampled_from([False, False, True]),
+        }
     ),
     frames=st.sets(st.integers(0, 5), min_size=1).map(sorted),
 )
@@ -70,7 +71,6 @@ def test_names_in_any_letter_case(tmp_path):
     assert (acquisition.fan.probe_radius_mm, acquisition.lines_per_push) == (7, 4)
 
 
-@quick
 @given(
     container=st.sampled_from(["5", "7.3", "npy", "fortran", "npz", "h5"]),
     form=st.sampled_from(["complex", "axis", "two arrays"]),

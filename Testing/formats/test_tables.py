@@ -21,9 +21,12 @@ def angles_in(folder, text, column=None):
         "Winkel\n-1,5\n0\n2,25\n",
         '"-1,5"\n"0"\n"2,25"\n',
         "Encoder angles, run 3\n\nTime (s);ANGLE (°)\n0,1;-1,5\n;\n0,2;0\n0,3;2,25\n",
-        "Плоскость\tУгол\n1\t-1.5\n2\t0\n3\t2.25\n",
+        "平面\t角度\n1\t-1.5\n2\t0\n3\t2.25\n",
         "# time [s] angle [deg]\n0.1  -1.5\n0.2   0\n# paused\n0.3   2.25\n",
         "file,theta\na 1.bin,-1.5\na 2.bin,0\na 3.bin,2.25\n",
+        "plane,time,angle\n-,s,deg\n1,0.1,-1.5\n2,0.2,0\n3,0.3,2.25\n",
+        "Plane;Time;Winkel\n1;0,1;-1,5\n2;0,2;0\n3;0,3;2,25\n",
+        "\uff0d\uff11\uff0e\uff15\n0\n2.25\n",
         "plane,angle\n3,2.25\n1,-1.5\n2,0\n",
     ],
 )
@@ -39,6 +42,10 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("set angle;read angle\n0;0.1\n1;1.1\n", "angle_column"),
         ("angle\n1\nn/a\n3\n", "line 3 has 'n/a'"),
         ("plane;angle\n1;5\n2;\n3;7\n", "line 3"),
+        ("angle\nNaN\n2\n3\n", "line 2 has 'NaN'"),
+        ("angle\n(1.5)\n2\n3\n", "line 2"),
+        ("plane,time,angle\n1,0.1,\n2,0.2,6\n3,0.3,7\n", "line 2"),
+        ("plane,time_s\n1,0.25\n2,0.75\n", "none of the columns"),
         ("angle\n", "no numbers"),
     ],
 )
@@ -52,7 +59,7 @@ def test_the_column_can_be_named(tmp_path, column):
     assert angles_in(tmp_path, "Γωνία;t\n0;5\n1;6\n", column) == [0, 1]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@settings(max_examples=100)
 @given(
     hundredths=st.lists(st.integers(-36000, 36000), min_size=2, max_size=6),
     marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", "|."]),

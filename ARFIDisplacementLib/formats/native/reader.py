@@ -1,6 +1,5 @@
 """Reading the native file."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from ... import validation
 from ...errors import ArfiError
 from .. import hdf5
 from ..description import Description
+from ..keys import ORIENTATION_KEYS
 from ..recording import Recording
 from ..stored import ORDER, Planes, shape_text
 from ..variables import Variables, open_variables
@@ -42,7 +42,8 @@ def read(path: Path, description: Description) -> Recording:
     validation.check_size(planes.shape)
     stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
     stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
-    notes = json.loads(hdf5.text_attribute(file, "notes") or "{}")
+    notes = _notes(file)
+    _check_not_applied_twice(notes, description)
     if "angle_unit" in notes:
         stated["angle_unit"] = "deg"
     usable = None
@@ -62,11 +63,28 @@ def read(path: Path, description: Description) -> Recording:
         orientation_known=known is None or bool(known),
         bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
         variables=variables,
-        notes={
-            f"original_{key}" if key in _APPLIED_BEFORE_WRITING else key: str(value)
-            for key, value in notes.items()
-        },
+        notes=notes,
     )
+
+
+def _notes(file: h5py.File | None) -> dict[str, str]:
+    group = file and hdf5.find(file, "notes")
+    return {
+        f"original_{key}" if key in _APPLIED_BEFORE_WRITING else key: text
+        for key in (group.attrs if group else ())
+        if (text := hdf5.text_attribute(group, key))
+    }
+
+
+def _check_not_applied_twice(notes: dict[str, str], description: Description) -> None:
+    """A rig's TOML file, given again for a converted case, would swap left and right back."""
+    for related in (ORIENTATION_KEYS, ("angle_unit",), ("bmode_angle_offset_deg",)):
+        given = [key for key in related if key in description.settings]
+        if given and (applied := [f"{key} = {notes[key]}" for key in related if key in notes]):
+            raise ArfiError(
+                f"it was converted with {', '.join(applied)}, which its angles and lines "
+                f"already reflect. Leave out {', '.join(given)}, or convert the original again."
+            )
 
 
 def _check_version(file: h5py.File | None) -> None:

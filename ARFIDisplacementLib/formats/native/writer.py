@@ -1,6 +1,5 @@
 """Writing the native file."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +46,8 @@ def _write_header(file: h5py.File, acquisition: Acquisition) -> None:
         sound_speed_m_s=acquisition.sound_speed_m_s,
         probe_radius_mm=acquisition.fan.probe_radius_mm,
         orientation_known=acquisition.fan.orientation_known,
-        notes=json.dumps(dict(acquisition.notes)),
     )
+    file.create_group("notes", track_order=True).attrs.update(acquisition.notes)
     if acquisition.lines_per_push:
         file.attrs["lines_per_push"] = acquisition.lines_per_push
     file.create_group("arfi").update(
