@@ -79,7 +79,8 @@ def unescape(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return text.replace("\\", "\\\\").replace("\n", "\\n")
+    """NRRD has no escape for a carriage return, at which readers would end the line."""
+    return re.sub(r"\r\n?|\n", r"\\n", text.replace("\\", "\\\\"))
 
 
 def _geometry(header: Mapping[str, Any]) -> tuple[list[int], Floats]:

@@ -1,13 +1,16 @@
 """Independent pieces of NumPy work, spread over the cores."""
 
+import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+_RUNS_PER_THREAD = 6
 
 
 def available_cores() -> int:
@@ -19,7 +22,7 @@ def available_cores() -> int:
 
 def in_order(
     work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt."""
     threads = threads or available_cores()
     pool = ThreadPoolExecutor(threads)
@@ -38,4 +41,8 @@ def in_order(
 def for_each(
     work: Callable[[Item], None], items: Iterable[Item], threads: int | None = None
 ) -> None:
-    deque(in_order(work, items, threads), maxlen=0)
+    """For many short pieces: threads take them in runs, so that handing over costs little."""
+    items, threads = list(items), threads or available_cores()
+    length = max(1, math.ceil(len(items) / (_RUNS_PER_THREAD * threads)))
+    runs = [items[start : start + length] for start in range(0, len(items), length)]
+    deque(in_order(lambda run: deque(map(work, run), maxlen=0), runs, threads), maxlen=0)

@@ -33,6 +33,8 @@ class Settings:
         motion_order: 1 fits that motion with a line, 2 with a parabola.
         recovery_ms: The fit uses the references and the frames from this time on.
             None takes the latest frames that the ensemble has.
+        denoise: Let the CNN draw on neighbouring times and planes, as far as they differ
+            by noise alone.
         mask: Leave shadowed and echo-free regions without an estimate.
         normalize: Add a volume divided by the mean depth profile of "self" (the case),
             or of the uniform phantom acquisition at this path.
@@ -50,6 +52,7 @@ class Settings:
     motion_filter: bool = True
     motion_order: int = 1
     recovery_ms: float | None = None
+    denoise: bool = True
     mask: bool = True
     normalize: str | None = None
     sign_check: bool = True
@@ -61,6 +64,7 @@ class Settings:
             ("motion_order", MOTION_ORDERS),
             ("all_times", (True, False)),
             ("motion_filter", (True, False)),
+            ("denoise", (True, False)),
             ("mask", (True, False)),
             ("sign_check", (True, False)),
         ]:
@@ -79,13 +83,18 @@ class Settings:
         for name in ("model", "normalize"):
             if getattr(self, name) is not None:
                 self._store(name, os.fspath(getattr(self, name)))
-        if self.model is not None and self.method == "loupas":
-            self._refuse("method", "a network when a model file is given")
+        if self.model is not None and "cnn" not in self.methods:
+            self._refuse("method", "cnn or both when a model file is given")
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The estimators to run."""
         return ("cnn", "loupas") if self.method == "both" else (self.method,)
+
+    @property
+    def is_denoised(self) -> bool:
+        """Summed steps have no trustworthy deviation to weigh neighbours by."""
+        return self.denoise and "cnn" in self.methods and self.tracking == "anchored"
 
     def changed(self, **values: Any) -> "Settings":
         """A copy with some settings changed."""

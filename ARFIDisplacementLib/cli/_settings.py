@@ -51,6 +51,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Fit background motion to the frames from this time on.  "
         "[default: as late as the ensemble allows]",
     },
+    "--denoise/--no-denoise": {
+        "help": "Let the CNN draw on neighbouring times and planes, as far as they differ by "
+        "noise alone."
+    },
     "--mask/--no-mask": {"help": "Leave shadowed and echo-free regions without an estimate."},
     "--normalize": {
         "metavar": "self|PHANTOM",

@@ -6,13 +6,15 @@ import numpy as np
 
 from ..arrays import Complexes, Floats
 from ..estimators.loupas import angle
-from .cells import SILENCE, Cells, box_mean
+from .cells import Cells
 from .schedule import AVERAGING_REACH_MS
+from .windows import SILENCE, box_mean
 
 _MAX_REACH_FRAMES = 3
 _MAX_STEP_RAD = 0.8  # Beyond this, the frames would begin to cancel.
+_MAX_ASYMMETRY = 0.1
 _TEST_LINES = 9
-_MAX_BIAS_SHARE = 0.1
+_MAX_BIAS_SHARE = 0.2  # Of the squared difference: the bias is at most half the noise.
 
 
 def average_in_time(
@@ -28,8 +30,12 @@ def average_in_time(
     total, means = centre, []
     for reach in range(1, min(at, len(clean) - 1 - at, _MAX_REACH_FRAMES) + 1):
         before, after = clean[at - reach], clean[at + reach]
-        reach_ms = max(time_ms[frame] - time_ms[before], time_ms[after] - time_ms[frame])
-        if reach_ms > AVERAGING_REACH_MS or reach * _step_rad(cells, clean, at) > _MAX_STEP_RAD:
+        back_ms, on_ms = time_ms[frame] - time_ms[before], time_ms[after] - time_ms[frame]
+        if (
+            on_ms > AVERAGING_REACH_MS
+            or abs(back_ms - on_ms) > _MAX_ASYMMETRY * on_ms
+            or reach * _step_rad(cells, clean, at) > _MAX_STEP_RAD
+        ):
             break
         total = total + cells.frames[before] + cells.frames[after]
         means.append(total * (1 / (2 * reach + 1)))

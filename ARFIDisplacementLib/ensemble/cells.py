@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Complexes, Floats
-from ..estimators.kernels import box_sum
-from ..estimators.loupas import MAX_FREQUENCY_OFFSET, angle
+from ..estimators.loupas import angle
 from ..sampling import Sampling
+from .carrier import Carrier
 from .frames import Frames
+from .windows import SILENCE
 
-SILENCE = np.float32(1e-30)
 _CELL_WAVELENGTHS = 4
 _NOISE_COHERENCE = 0.55  # A cell of noise alone seldom averages more.
 
@@ -37,6 +37,7 @@ class Cells:
         self.count = self.samples // self.length
         self.centres = (np.arange(self.count) + 0.5) * self.length - 0.5
         self._amplitudes: dict[int, Floats] = {}
+        self._carriers: dict[int, Carrier] = {}
         self._links: dict[tuple[int, int], Link] = {}
 
     def link(self, earlier: int, later: int) -> Link:
@@ -56,11 +57,6 @@ class Cells:
             self._amplitudes[frame] = np.sqrt(np.einsum("lcs,lcs->lc", parts, parts))
         return self._amplitudes[frame]
 
-    def path_rad(self, frames: Sequence[int]) -> Floats:
-        """The phase of each frame after the first one's, unwrapped by summing the steps."""
-        steps = [self.link(*pair).phase_rad for pair in pairwise(frames)]
-        return np.cumsum([np.zeros_like(steps[0]), *steps], axis=0)
-
     def trust(self, frames: Sequence[int]) -> Floats:
         """A weight for each cell's path: zero for noise, and small for faint clutter."""
         coherence = np.mean([self.link(*pair).coherence for pair in pairwise(frames)], axis=0)
@@ -69,20 +65,18 @@ class Cells:
         above_noise = np.maximum(coherence - _NOISE_COHERENCE, 0)
         return (brightness * above_noise) ** 2 / (1.02 - coherence**2)
 
+    def carrier(self, frame: int) -> Carrier:
+        if frame not in self._carriers:
+            self._carriers[frame] = Carrier(self.frames[frame], self.sampling)
+        return self._carriers[frame]
+
     def um_per_rad(self, frame: int) -> Floats:
-        """Displacement per radian at each cell's depth, from the echo's own frequency."""
-        iq = self.frames[frame]
-        lag_one = (iq[:, 1:] * iq[:, :-1].conj()).sum(axis=0)
-        offset_rad = angle(box_sum(np.append(lag_one, 0), 3 * self.length, axis=-1))
-        carrier_rad = self.sampling.carrier_rad_per_sample
-        bound_rad = MAX_FREQUENCY_OFFSET * carrier_rad
-        echo_rad = carrier_rad + np.clip(offset_rad, -bound_rad, bound_rad)
-        um_per_rad = -1e3 * self.sampling.sample_spacing_mm / echo_rad
-        return um_per_rad[self.centres.astype(int)].astype(np.float32)
+        """Displacement per radian at each cell's depth."""
+        return self.at_centres(self.carrier(frame).um_per_rad)
 
     def at_centres(self, values: Floats) -> Floats:
         """Pick (line, cell) out of (line, sample)."""
-        return values[:, self.centres.astype(int)]
+        return values[..., self.centres.astype(int)]
 
     def at_samples(self, values: Floats) -> Floats:
         """Interpolate (line, cell) to (line, sample)."""
@@ -94,23 +88,3 @@ class Cells:
 
     def _split(self, iq: Complexes) -> Complexes:
         return iq[:, : self.count * self.length].reshape(self.lines, self.count, self.length)
-
-
-def lines_across(width_mm: float, sampling: Sampling, at_least: int) -> float:
-    return max(at_least, width_mm / (sampling.line_spacing_mm or np.inf))
-
-
-def level_lines(correlation: Complexes) -> tuple[Complexes, Floats]:
-    """Take out each line's mean phase, which steps from push to push; and return that phase."""
-    total = correlation.sum(axis=-1, keepdims=True)
-    return correlation * (total.conj() / (np.abs(total) + SILENCE)), angle(total)
-
-
-def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:
-    """The mean over a box of (line, depth), which shrinks at the borders."""
-    total = box_sum(box_sum(values, depths, axis=-1), lines, axis=-2)
-    across, along = (
-        box_sum(np.ones(count, np.float32), length, axis=-1)
-        for count, length in zip(values.shape[-2:], (lines, depths), strict=True)
-    )
-    return total * np.outer(1 / across, 1 / along)

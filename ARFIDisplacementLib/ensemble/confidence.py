@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Complexes, Floats
 from ..sampling import Sampling
-from .cells import SILENCE, box_mean, level_lines, lines_across
+from .windows import SILENCE, box_mean, level_lines, lines_across
 
 MIN_CONFIDENCE = 0.45
 """What speckle reaches when it is about as strong as the noise."""

@@ -12,8 +12,9 @@ from numpy.polynomial import legendre, polynomial
 
 from ..arrays import Floats
 from ..estimators.loupas import angle
-from ..estimators.shift import undo_shift
 from .cells import Cells
+from .unwrapping import path_um
+from .windows import SILENCE
 
 _DEPTH_PER_TERM_MM = 10
 _MAX_DEPTH_DEGREE = 4
@@ -36,8 +37,10 @@ class Background:
         return np.einsum("n,nls->ls", powers.astype(np.float32), self.terms_um)
 
     @property
-    def speed_um_per_ms(self) -> Floats:
-        return self.at(self.anchor_ms + self.span_ms) / self.span_ms
+    def speed_um_per_ms(self) -> float:
+        """The median over the lines, at half depth."""
+        middle_um = self.terms_um[..., self.terms_um.shape[-1] // 2].sum(axis=0)
+        return float(np.median(np.abs(middle_um))) / self.span_ms
 
 
 def fit_background(
@@ -49,28 +52,28 @@ def fit_background(
     order: int,
 ) -> Background:
     """Follow the tissue through `outline`; fit `references` and the `fitted` frames in it."""
-    anchor, path, frames = references[-1], [*references, *outline], [*references, *fitted]
-    span_ms = float(time_ms[fitted[-1]] - time_ms[anchor])
-    design = polynomial.polyvander((time_ms[frames] - time_ms[anchor]) / span_ms, order)
-    to_terms = np.linalg.pinv(design)[1:]
+    anchor, last = references[-1], fitted[-1]
+    path, frames = [*references, *outline], [*references, *fitted]
+    span_ms = float(time_ms[last] - time_ms[anchor])
+    scaled_time = (time_ms[frames] - time_ms[anchor]) / span_ms
+    to_terms = np.linalg.pinv(polynomial.polyvander(scaled_time, order))[1:]
     trust, um_per_rad = cells.trust(path), cells.um_per_rad(anchor)
     depth_mm = cells.samples * cells.sampling.sample_spacing_mm
     degree = int(np.clip(depth_mm / _DEPTH_PER_TERM_MM, 1, _MAX_DEPTH_DEGREE))
 
-    def terms_um(phases_rad: Floats) -> Floats:
-        terms = np.einsum("nf,flc->nlc", to_terms, phases_rad) * um_per_rad
-        return np.array([smooth_in_depth(cells, term, trust, degree) for term in terms])
+    def fit(moved_um: Floats) -> Background:
+        terms = np.einsum("nf,flc->nlc", to_terms, moved_um)
+        terms_um = np.array([smooth_in_depth(cells, term, trust, degree) for term in terms])
+        return Background(terms_um, time_ms[anchor], span_ms)
 
-    # Summed steps cannot wrap, but their errors add up. Measuring what they leave against the
-    # anchor itself takes those errors out, with that of the echo's frequency.
-    path_rad = cells.path_rad(path)[[path.index(frame) for frame in frames]]
-    rough = Background(terms_um(path_rad), time_ms[anchor], span_ms)
-    left_rad = np.zeros_like(path_rad)
-    for row, frame in enumerate(frames):
-        if frame != anchor:
-            still = undo_shift(cells.frames[frame], rough.at(time_ms[frame]), cells.sampling)
-            left_rad[row] = angle(cells.cross(cells.frames[anchor], still))
-    return Background(rough.terms_um + terms_um(left_rad), time_ms[anchor], span_ms)
+    moved_um = path_um(cells, time_ms, path, anchor)[[path.index(frame) for frame in frames]]
+    # Summed steps cannot wrap, but their errors add up. Measuring the last frame against the
+    # anchor itself shows those errors, with that of the echo's frequency.
+    rough_um = fit(moved_um).at(time_ms[last])
+    still = cells.carrier(anchor).undo(cells.frames[last], rough_um)
+    left_um = angle(cells.cross(cells.frames[anchor], still)) * um_per_rad
+    error_um = moved_um[-1] - (cells.at_centres(rough_um) + left_um)
+    return fit(moved_um - scaled_time[:, None, None] * error_um)
 
 
 def smooth_in_depth(cells: Cells, values_um: Floats, trust: Floats, degree: int) -> Floats:
@@ -87,7 +90,7 @@ def smooth_in_depth(cells: Cells, values_um: Floats, trust: Floats, degree: int)
     fit_um = _weighted_median(values_um, trust)
     for _ in range(_REWEIGHTINGS):
         weights = trust / (1 + ((values_um - fit_um) / _OUTLIER_UM) ** 2)
-        weights /= weights.sum(axis=1, keepdims=True) + 1e-30
+        weights /= weights.sum(axis=1, keepdims=True) + SILENCE
         normal = (weights @ products).reshape(-1, degree + 1, degree + 1)
         moments = (weights * values_um) @ at_cells
         terms = np.linalg.solve(normal + np.diag(_RIDGE[: degree + 1]), moments[..., None])[..., 0]

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..acquisition import Acquisition
 from ..arrays import Complexes, Floats
-from ..estimators.shift import undo_shift
 from .averaging import average_in_time
 from .cells import Cells
 from .direction import pushed_towards_probe
@@ -16,7 +15,7 @@ from .frames import Frames
 from .motion import Background, fit_background, smooth_in_depth
 from .schedule import Schedule
 from .screening import Screen
-from .unwrapping import coarse_path_um, could_wrap
+from .unwrapping import could_wrap, path_um, smooth_path_um
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,7 @@ class PlaneEnsemble:
     def __init__(
         self, acquisition: Acquisition, plane: int, schedule: Schedule, kept: Sequence[int]
     ) -> None:
-        self._schedule, self._kept, self._sampling = schedule, set(kept), acquisition.sampling
+        self._schedule, self._kept = schedule, set(kept)
         until = schedule.until(kept) if kept else []
         is_outlined = schedule.fitted or not kept
         needed = {
@@ -49,7 +48,7 @@ class PlaneEnsemble:
             *(schedule.outline if is_outlined else schedule.early),
         }
         self._frames = Frames(acquisition, plane, needed)
-        self._cells = Cells(self._frames, self._sampling, schedule.references[0])
+        self._cells = Cells(self._frames, acquisition.sampling, schedule.references[0])
         self._screen = Screen(self._cells, schedule.references, schedule.early)
         self._anchor = self._screen.references[-1]
         self._tracked = self._screen.tracked(until)
@@ -63,7 +62,8 @@ class PlaneEnsemble:
 
     def is_pushed_towards_probe(self) -> bool:
         outline = self._screen.tracked(self._schedule.outline)
-        return pushed_towards_probe(self._cells, self._schedule.time_ms, self._anchor, outline)
+        references, time_ms = self._screen.references, self._schedule.time_ms
+        return pushed_towards_probe(self._cells, time_ms, references, outline)
 
     @cached_property
     def background(self) -> Background | None:
@@ -86,9 +86,9 @@ class PlaneEnsemble:
                 shift_um = self.background.at(self._schedule.time_ms[frame])
             else:
                 cells, path = self._cells, references[at:]
-                cell_um = -cells.path_rad(path)[-1] * cells.um_per_rad(self._anchor)
+                cell_um = path_um(cells, self._schedule.time_ms, path, self._anchor)[0]
                 shift_um = smooth_in_depth(cells, cell_um, cells.trust(path), degree=1)
-            total = total + undo_shift(self._frames[frame], shift_um, self._sampling)
+            total = total + self._undo(self._frames[frame], shift_um)
         return total * (1 / len(references))
 
     @property
@@ -97,19 +97,19 @@ class PlaneEnsemble:
 
     def anchored_pairs(self) -> Iterator[Pair]:
         """Each clean kept frame against the references."""
-        coarse_path = coarse_path_um(self._cells, [self._anchor, *self._tracked])
-        for frame in self._usable_frames():
-            coarse_um, coherence = next(coarse_path)
+        frames = self._usable_frames()
+        drift_um = (self._cells.at_centres(self._background_um(frame)) for frame in frames)
+        pushes = smooth_path_um(self._cells, [self._anchor, *frames], drift_um)
+        for frame, (push_um, coherence) in zip(frames, pushes, strict=True):
             if frame not in self._kept:
                 continue
             background_um = self._background_um(frame)
-            push_um = coarse_um - self._cells.at_centres(background_um)
             # The first step has no earlier one to be unwrapped by.
-            if frame != self._tracked[0] and could_wrap(self._cells, push_um, coherence):
+            if frame != frames[0] and could_wrap(self._cells, push_um, coherence):
                 offset_um = self._cells.at_samples(push_um)
-                yield self._pair(frame, self.reference, background_um + offset_um, offset_um)
+                yield self._pair(frame, background_um + offset_um, offset_um)
             else:
-                yield self._pair(frame, self.reference, background_um)
+                yield self._pair(frame, background_um)
 
     def progressive_pairs(self) -> Iterator[Pair]:
         """Each clean frame up to the last kept one, against the frame before it."""
@@ -125,18 +125,17 @@ class PlaneEnsemble:
             return []
         return [frame for frame in self._tracked if frame <= max(self._kept)]
 
-    def _pair(
-        self, frame: int, reference: Complexes, shift_um: Floats, offset_um: Floats | float = 0.0
-    ) -> Pair:
-        raw = self._frames[frame]
-        tracked = self._undo(raw, shift_um)
+    def _pair(self, frame: int, shift_um: Floats, offset_um: Floats | float = 0.0) -> Pair:
+        tracked = self._undo(self._frames[frame], shift_um)
 
         @cache
         def denoised() -> Complexes:
+            if not self._schedule.averages_in_time:
+                return tracked
             mean = average_in_time(self._cells, self._schedule.time_ms, self._tracked, frame)
             return tracked if mean is None else self._undo(mean, shift_um)
 
-        return Pair(frame, reference, tracked, denoised, offset_um)
+        return Pair(frame, self.reference, tracked, denoised, offset_um)
 
     def _background_um(self, frame: int) -> Floats:
         if self.background:
@@ -144,4 +143,4 @@ class PlaneEnsemble:
         return np.zeros((self._cells.lines, self._cells.samples), np.float32)
 
     def _undo(self, iq: Complexes, shift_um: Floats) -> Complexes:
-        return undo_shift(iq, shift_um, self._sampling) if shift_um.any() else iq
+        return self._cells.carrier(self._anchor).undo(iq, shift_um)

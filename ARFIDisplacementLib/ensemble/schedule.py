@@ -12,7 +12,8 @@ from ..settings import Settings
 EARLIEST_RECOVERY_MS = 3.0
 AVERAGING_REACH_MS = 0.3
 _EARLY_MS, _MIN_EARLY_FRAMES = 1.0, 7
-_STRIDE_MS = 0.4  # At 5 MHz, tissue would need 190 µm/ms to pass a quarter wavelength in this.
+_LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
+_STRIDE_SHARE = 0.4  # Of the time since the push: no step holds over 15% of the recovery.
 _LINE_FIT_FRAMES, _MAX_FIT_FRAMES = 3, 8
 
 
@@ -25,6 +26,7 @@ class Schedule:
     tracked: list[int]
     fitted: list[int]
     motion_order: int
+    averages_in_time: bool
 
     @classmethod
     def of(cls, time_ms: Floats, usable: Mask, settings: Settings) -> "Schedule":
@@ -38,7 +40,9 @@ class Schedule:
                 "frames have times from 0 on: check time_ms and usable."
             )
         fitted = _fitted(time_ms, tracked, settings) if settings.motion_filter else []
-        return cls(time_ms, references, tracked, fitted, settings.motion_order)
+        return cls(
+            time_ms, references, tracked, fitted, settings.motion_order, settings.is_denoised
+        )
 
     @property
     def early(self) -> list[int]:
@@ -48,14 +52,15 @@ class Schedule:
 
     @property
     def outline(self) -> list[int]:
-        """Just enough tracked frames to follow the tissue to the end of the ensemble."""
+        """Just enough tracked frames to follow the tissue until it has recovered."""
         frames = self.early
-        later = self.tracked[len(frames) :]
+        end = (self.fitted or self.tracked)[-1]
+        later = [frame for frame in self.tracked[len(frames) :] if frame <= end]
         for frame, following in zip(later, [*later[1:], None], strict=False):
             if (
                 following is None
                 or frame in self.fitted
-                or self.time_ms[following] - self.time_ms[frames[-1]] > _STRIDE_MS
+                or self.time_ms[following] > (1 + _STRIDE_SHARE) * self.time_ms[frames[-1]]
             ):
                 frames.append(frame)
         return frames
@@ -73,6 +78,8 @@ def _fitted(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int
     if len(late) < settings.motion_order:
         return []
     if settings.recovery_ms is None:
+        in_time = np.count_nonzero(time_ms[late] <= _LATEST_FIT_MS)
+        late = late[: max(in_time, _LINE_FIT_FRAMES)]
         late = late[-(_LINE_FIT_FRAMES if settings.motion_order == 1 else _MAX_FIT_FRAMES) :]
     spread = np.linspace(0, len(late) - 1, min(len(late), _MAX_FIT_FRAMES))
     return [late[round(position)] for position in spread]

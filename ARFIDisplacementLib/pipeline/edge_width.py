@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ensemble import Pair
-from ..ensemble.cells import box_mean
 from ..ensemble.confidence import MIN_CONFIDENCE, confidence
+from ..ensemble.windows import box_mean
 from ..estimators import Estimator
 from ..estimators.shift import undo_shift
 from ..sampling import Sampling

@@ -1,5 +1,6 @@
 """A result from I/Q: every plane's ensemble, through the chosen estimators."""
 
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,56 +9,46 @@ from ..acquisition import Acquisition
 from ..ensemble import PlaneEnsemble, Schedule
 from ..estimators import Estimator
 from ..parallel import available_cores, in_order
-from ..progress import Progress
-from ..result import MATCHED_LOUPAS, Provenance, Result
+from ..progress import Progress, part_of
+from ..result import MATCHED_LOUPAS, Result
 from ..settings import Settings
 from ..times import choose_frames, require_in_ensemble
 from .bmode import to_decibels
+from .description import describe_estimation
 from .edge_width import matched_kernel
 from .fusion import fuse_planes
-from .quality import describe_processing, plane_quality
-from .storage import empty_map
+from .quality import plane_quality
+from .storage import Map, empty_map
 from .survey import spread_planes, survey
-from .tracking import Tracker
+from .tracking import DENOISED_METHODS, Tracker
 
 _EDGE_WIDTH_PLANES = 3
+_TRACKING_SHARE = 0.95
 
 
 def estimate_case(
     acquisition: Acquisition, settings: Settings, progress: Progress, threads: int | None
 ) -> Result:
-    fan, sampling = acquisition.fan, acquisition.sampling
-    planes = fan.shape[0]
-    Schedule.of(acquisition.time_ms, acquisition.usable, settings)
-    require_in_ensemble(acquisition.time_ms, settings)
-    # Planes run side by side. Only cores that no plane takes go to the networks.
-    threads = threads or available_cores()
-    by_method = {
-        method: estimators.prepare(
-            method,
-            sampling,
-            kernel_wavelengths=settings.kernel_wavelengths,
-            kernel_lines=settings.kernel_lines,
-            model=settings.model,
-            threads=max(1, threads // planes),
-        )
-        for method in settings.methods
-    }
-    schedule, spoiled = survey(acquisition, settings, threads)
+    fan = acquisition.fan
+    stated = Schedule.of(acquisition.time_ms, acquisition.usable, settings)
+    require_in_ensemble(stated.time_ms, settings)
+    by_method = _prepare(acquisition, settings, threads)
+    schedule, spoiled = survey(acquisition, stated, settings, threads)
     kept, shown = choose_frames(schedule.time_ms, schedule.tracked, settings)
     kernel = None
-    if {"cnn", "loupas"} <= by_method.keys():
-        kernel = _matched_kernel(acquisition, schedule, shown, by_method["cnn"])
-        wavelengths, lines = kernel = kernel or (settings.kernel_wavelengths, settings.kernel_lines)
+    if settings.method == "both":
+        measured = _matched_kernel(acquisition, schedule, shown, by_method["cnn"])
+        kernel = measured or (settings.kernel_wavelengths, settings.kernel_lines)
         by_method[MATCHED_LOUPAS] = estimators.prepare(
-            "loupas", sampling, kernel_wavelengths=wavelengths, kernel_lines=lines
+            "loupas", acquisition.sampling, kernel_wavelengths=kernel[0], kernel_lines=kernel[1]
         )
 
-    tracker = Tracker(by_method, sampling, settings)
+    tracker = Tracker(by_method, acquisition.sampling, settings)
     maps = {name: empty_map((len(kept), *fan.shape)) for name in tracker.names}
     envelope = None if acquisition.bmode else empty_map(fan.shape)
+    background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
 
-    def fill_plane(plane: int) -> tuple[float, int]:
+    def fill_plane(plane: int) -> None:
         ensemble = PlaneEnsemble(acquisition, plane, schedule, kept)
         for frame, plane_maps in tracker.track(ensemble):
             if frame in kept:
@@ -65,36 +56,46 @@ def estimate_case(
                     maps[name][kept.index(frame), plane] = values
         if envelope is not None:
             envelope[plane] = ensemble.envelope
-        speed = ensemble.background.speed_um_per_ms if ensemble.background else np.array(np.nan)
-        return float(np.median(np.abs(speed.ravel()[::7]))), len(spoiled) + len(ensemble.spoiled)
+        background = ensemble.background
+        background_um_per_ms[plane] = background.speed_um_per_ms if background else np.nan
+        dropped_frames[plane] = len(spoiled) + len(ensemble.spoiled)
 
-    findings = []
-    for finding in in_order(fill_plane, range(planes), threads):
-        findings.append(finding)
-        progress(0.95 * len(findings) / planes, "Estimating displacement")
+    for done, _ in enumerate(in_order(fill_plane, range(fan.shape[0]), threads), 1):
+        progress(_TRACKING_SHARE * done / fan.shape[0], "Estimating displacement")
+    if settings.is_denoised:
+        _fuse(maps, acquisition, part_of(progress, _TRACKING_SHARE, 1), threads)
 
-    if "cnn" in by_method and settings.tracking == "anchored":
-        fused = [maps[f"displacement_{m}"] for m in ("cnn", MATCHED_LOUPAS) if m in by_method]
-        for time, std_um in enumerate(maps["std_cnn"]):
-            progress(0.95 + 0.05 * time / len(kept), "Combining planes")
-            fuse_planes(std_um, [values[time] for values in fused], fan, sampling, threads)
-
-    quality = plane_quality(maps, kept.index(shown), *np.transpose(findings))
+    quality = plane_quality(maps, kept.index(shown), background_um_per_ms, dropped_frames, threads)
     if envelope is not None:
-        maps["bmode"] = to_decibels(envelope)
-    hashes = {
-        method: estimators.model_sha256(method, settings.model) for method in settings.methods
-    }
-    provenance = Provenance(
-        model_sha256={method: digest for method, digest in hashes.items() if digest},
-        processing=describe_processing(acquisition, schedule, settings, kernel),
-        motion_filtered=bool(schedule.fitted),
-        matched_kernel=kernel,
+        maps["bmode"] = to_decibels(envelope, threads)
+    return Result(
+        fan=fan,
+        bmode_fan=None if envelope is None else fan,
+        times_ms=schedule.time_ms[kept],
+        time_ms=float(schedule.time_ms[shown]),
+        maps=maps,
+        quality=quality,
+        settings=settings,
+        provenance=describe_estimation(schedule, spoiled, settings, kernel),
     )
-    times_ms = schedule.time_ms[kept]
-    bmode_fan = None if envelope is None else fan
-    shown_ms = float(schedule.time_ms[shown])
-    return Result(fan, bmode_fan, times_ms, shown_ms, maps, quality, settings, provenance)
+
+
+def _prepare(
+    acquisition: Acquisition, settings: Settings, threads: int | None
+) -> dict[str, Estimator]:
+    # Planes run side by side. Only cores that no plane takes go to the networks.
+    network_threads = max(1, (threads or available_cores()) // acquisition.fan.shape[0])
+    return {
+        method: estimators.prepare(
+            method,
+            acquisition.sampling,
+            kernel_wavelengths=settings.kernel_wavelengths,
+            kernel_lines=settings.kernel_lines,
+            model=settings.model,
+            threads=network_threads,
+        )
+        for method in settings.methods
+    }
 
 
 def _matched_kernel(
@@ -106,3 +107,14 @@ def _matched_kernel(
         for pair in PlaneEnsemble(acquisition, plane, schedule, [frame]).anchored_pairs()
     ]
     return matched_kernel(cnn, pairs, acquisition.sampling)
+
+
+def _fuse(
+    maps: Mapping[str, Map], acquisition: Acquisition, progress: Progress, threads: int | None
+) -> None:
+    names = [f"displacement_{method}" for method in DENOISED_METHODS]
+    fused = [maps[name] for name in names if name in maps]
+    times = maps["std_cnn"].shape[0]
+    for time in range(times):
+        progress(time / times, "Combining planes")
+        fuse_planes(maps["std_cnn"], fused, time, acquisition.fan, acquisition.sampling, threads)

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Floats
-from ..ensemble.cells import SILENCE, box_mean, lines_across
+from ..ensemble.windows import SILENCE, box_mean, lines_across
 from ..fan import Fan
 from ..parallel import in_order
 from ..sampling import Sampling
 from ..scan_conversion.axis import Axis
+from .storage import Map
 
 _WINDOW_MM = 2.0
 _MAX_DISTANCE_MM = 1.5
@@ -22,9 +23,14 @@ _MAX_DISTANCE_MM = 1.5
 
 
 def fuse_planes(
-    std_um: Floats, maps_um: Sequence[Floats], fan: Fan, sampling: Sampling, threads: int | None
+    std_um: Map,
+    maps_um: Sequence[Map],
+    time: int,
+    fan: Fan,
+    sampling: Sampling,
+    threads: int | None,
 ) -> None:
-    """Filter (plane, line, sample) maps in place, all with the weights that suit the first."""
+    """Filter one time of the maps in place, all with the weights that suit the first."""
     axis = Axis.angular(fan.angle_deg)
     box = lines_across(_WINDOW_MM, sampling, 3), _WINDOW_MM / sampling.sample_spacing_mm
     radius_mm = fan.probe_radius_mm + fan.depth_mm
@@ -32,7 +38,7 @@ def fuse_planes(
 
     def planes_at(node: int) -> Floats:
         """A copy, as (map, plane, line, sample)."""
-        return np.array([values[axis.node_of == node] for values in maps])
+        return np.array([values[time, axis.node_of == node] for values in maps])
 
     def neighbourhoods() -> Iterator[tuple[int, list[Floats]]]:
         """Each plane is read before any filtered one is written over it."""
@@ -62,7 +68,7 @@ def fuse_planes(
 
     for node, fused in in_order(fuse, neighbourhoods(), threads):
         for values, planes in zip(maps, fused, strict=True):
-            values[axis.node_of == node] = planes
+            values[time, axis.node_of == node] = planes
 
 
 _INDEPENDENT_SHARE = 0.7

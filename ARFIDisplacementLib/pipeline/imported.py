@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..acquisition import Precomputed
-from ..arrays import Floats
 from ..errors import ArfiError
 from ..parallel import in_order
 from ..progress import Progress
@@ -35,7 +34,7 @@ def import_case(
             raise ArfiError("There is no frame after the push: every time is negative.")
         require_in_ensemble(time_ms, settings)
         kept, shown = choose_frames(time_ms, after_push, settings)
-    maps: dict[str, Floats] = {name: empty_map((len(kept), *case.fan.shape)) for name in readers}
+    maps = {name: empty_map((len(kept), *case.fan.shape)) for name in readers}
 
     def fill_plane(plane: int) -> None:
         for name, read in readers.items():
@@ -43,7 +42,8 @@ def import_case(
 
     for done, _ in enumerate(in_order(fill_plane, range(planes), threads)):
         progress(done / planes, "Reading displacement")
-    quality = plane_quality(maps, kept.index(shown), np.full(planes, np.nan), np.zeros(planes))
+    unknown = np.full(planes, np.nan)
+    quality = plane_quality(maps, kept.index(shown), unknown, np.zeros(planes), threads)
     estimation = "none: displacement is taken from the file" if readers else "none: B-mode alone"
     provenance = Provenance(processing={"Estimation": estimation})
     shown_ms = float(time_ms[shown])

@@ -9,14 +9,14 @@ from ..progress import Progress
 from ..result import Result
 from ..scan_conversion.axis import Axis
 from ..times import nearest_time
-from .storage import empty_map
+from .storage import Map, empty_map
 
 _SMOOTHING_MM = 1.5
 _MIN_SHARE_OF_FOCUS = 0.05
 _MIN_PROFILE_UM = 0.05
 
 
-def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict[str, Floats]:
+def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict[str, Map]:
     """`uniform` is a phantom's result, or `result` itself. Each time has its own profile."""
     if not uniform.methods:
         raise ArfiError("The phantom has no displacement to normalise by. Give an ARFI sweep.")
@@ -31,7 +31,7 @@ def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict
             divisor_um = np.interp(
                 result.fan.depth_mm, uniform.fan.depth_mm, profile_um, left=np.nan, right=np.nan
             )
-            np.divide(result.samples(method, time_ms), divisor_um, out=normalized[time])
+            normalized[time] = result.samples(method, time_ms) / divisor_um.astype(np.float32)
     return maps
 
 

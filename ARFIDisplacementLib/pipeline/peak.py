@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Floats
 from ..progress import Progress
 from ..result import Result
-from .storage import empty_map
+from .storage import Map, empty_map
 
 
-def peak_maps(result: Result, progress: Progress) -> dict[str, Floats]:
+def peak_maps(result: Result, progress: Progress) -> dict[str, Map]:
     """A sample needs an estimate at most times, or its peak may be among those that it lacks."""
     maps = {}
     planes = result.fan.shape[0]

@@ -1,24 +1,21 @@
 """The steps of the pipeline, in order."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
-from importlib import import_module
 from typing import Any
 
-from .. import __version__, formats
+from .. import formats
 from ..acquisition import Acquisition, Case
 from ..errors import ArfiError
 from ..progress import Progress, part_of, silent
-from ..result import Provenance, Result
+from ..result import Result
 from ..scan_conversion import Grid
 from ..settings import NORMALIZE_BY_CASE, Settings
 from .bmode import read_bmode
+from .description import signed
 from .estimated import estimate_case
 from .imported import import_case
 from .normalization import normalized_maps
 from .peak import peak_maps
-
-_VERSIONS_OF = ("numpy", "scipy", "h5py", "onnxruntime")
 
 
 def process(
@@ -53,8 +50,10 @@ def _process(case: Case, settings: Settings, progress: Progress, threads: int | 
         phantom = formats.read(str(settings.normalize))
 
     estimated_at = 0.45 if phantom else 0.9
-    first_step = estimate_case if isinstance(case, Acquisition) else import_case
-    result = first_step(case, settings, part_of(progress, 0, estimated_at), threads)  # type: ignore[arg-type]
+    if isinstance(case, Acquisition):
+        result = estimate_case(case, settings, part_of(progress, 0, estimated_at), threads)
+    else:
+        result = import_case(case, settings, part_of(progress, 0, estimated_at), threads)
     maps, bmode_fan = dict(result.maps), result.bmode_fan
 
     if settings.normalize and result.methods:
@@ -69,21 +68,6 @@ def _process(case: Case, settings: Settings, progress: Progress, threads: int | 
     if case.bmode:
         maps["bmode"] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
         bmode_fan = case.bmode.fan
-    provenance = _signed(result.provenance, case)
+    provenance = signed(result.provenance, case)
     progress(1, "Done")
     return replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)
-
-
-def _signed(provenance: Provenance, case: Case) -> Provenance:
-    return replace(
-        provenance,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        source=str(case.source) if case.source else None,
-        versions={"ARFIDisplacement": __version__}
-        | {name: _version(name) for name in _VERSIONS_OF},
-        reading=dict(case.notes),
-    )
-
-
-def _version(module: str) -> str:
-    return import_module(module).__version__

@@ -23,10 +23,9 @@ def spread_planes(fan: Fan, count: int) -> list[int]:
 
 
 def survey(
-    acquisition: Acquisition, settings: Settings, threads: int | None
+    acquisition: Acquisition, stated: Schedule, settings: Settings, threads: int | None
 ) -> tuple[Schedule, list[int]]:
     """The schedule without the frames that are spoiled in most planes, and those frames."""
-    stated = Schedule.of(acquisition.time_ms, acquisition.usable, settings)
 
     def inspect(plane: int) -> tuple[set[int], bool] | None:
         ensemble = PlaneEnsemble(acquisition, plane, stated, kept=[])
@@ -42,8 +41,8 @@ def survey(
         raise ArfiError(
             "The tissue moves towards the probe after the push, so the I/Q is probably "
             f"conjugated. Set `conjugate = {opposite}` in the case's TOML file, or pass "
-            f"--set conjugate={opposite}. If the motion is real, turn off sign_check "
-            "(--no-sign-check)."
+            f"--set conjugate={opposite}. If the sign is known to be right, and the probe or "
+            "the patient moved, turn off sign_check (--no-sign-check)."
         )
     votes = Counter(frame for spoiled, _ in findings for frame in spoiled)
     spoiled = sorted(frame for frame, count in votes.items() if count >= majority)

@@ -10,15 +10,19 @@ from ..ensemble import Pair, PlaneEnsemble
 from ..ensemble.confidence import MIN_CONFIDENCE, confidence
 from ..estimators import Estimator
 from ..estimators.loupas import correlation
+from ..result import MATCHED_LOUPAS
 from ..sampling import Sampling
 from ..settings import Settings
 
 PlaneMaps = dict[str, Floats]
 
+DENOISED_METHODS = ("cnn", MATCHED_LOUPAS)
+"""Matched Loupas gets all the help that the CNN gets, so that only the estimators differ."""
+
 
 @dataclass(frozen=True)
 class Tracker:
-    """The estimators by method name. Only the CNN is given frames averaged in time."""
+    """The estimators by method name."""
 
     estimators: Mapping[str, Estimator]
     sampling: Sampling
@@ -57,7 +61,8 @@ class Tracker:
             ),
         }
         for method, estimator in self.estimators.items():
-            found = estimator(pair.reference, pair.denoised() if method == "cnn" else pair.tracked)
+            tracked = pair.denoised() if method in DENOISED_METHODS else pair.tracked
+            found = estimator(pair.reference, tracked)
             maps[f"displacement_{method}"] = found.displacement_um + pair.offset_um
             if found.std_um is not None:
                 maps[f"std_{method}"] = found.std_um

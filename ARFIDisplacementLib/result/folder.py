@@ -4,19 +4,21 @@ import json
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import ArfiError
+from ..parallel import available_cores, in_order
 from ..progress import Progress, silent
-from .names import RESULT_FILE
+from .names import RESULT_FILE, possible_files
 from .result import Result
 
 _MANIFEST = ".arfi-run.json"
 _SCRATCH_PREFIX = ".arfi-draft-"
 _ABANDONED_AFTER_S = 24 * 3600
+_FILES_AT_ONCE = 2  # One is converted while the other is written. More would only take memory.
 _MADE_LATER_FROM_A_RUN = {"scene.mrb", "report.html"}
 
 
@@ -31,12 +33,21 @@ def write_folder(
 def write_files(
     result: Result, draft: Path, progress: Progress = silent, threads: int | None = None
 ) -> None:
-    """Write a result's files into the draft of `replacing_run`, one volume at a time."""
-    for done, name in enumerate(result.names):
-        progress(done / (len(result.names) + 1), "Writing volumes")
-        result.volume(name, threads=threads).write(draft / f"{name}.nrrd")
-    result.save(draft / RESULT_FILE)
-    progress(1.0, "Writing volumes")
+    """Write a result's files into the draft of `replacing_run`."""
+    threads = threads or available_cores()
+    at_once = min(threads, _FILES_AT_ONCE)
+
+    def write(name: str) -> None:
+        if name == RESULT_FILE:
+            result.save(draft / name)
+        else:
+            result.volume(name, threads=threads // at_once).write(draft / f"{name}.nrrd")
+
+    names = [RESULT_FILE, *result.names]
+    progress(0, "Writing volumes")
+    with closing(in_order(write, names, at_once)) as written:
+        for done, _ in enumerate(written, 1):
+            progress(done / len(names), "Writing volumes")
 
 
 @contextmanager
@@ -66,7 +77,10 @@ def _swap(draft: Path, folder: Path, trash: Path) -> None:
     new = {path.name: _fingerprint(path) for path in draft.iterdir()}
     (draft / _MANIFEST).write_text(json.dumps({"version": 1, "files": new}))
     old = _recorded_files(folder)
-    leaving = {*old, *new, *(_MADE_LATER_FROM_A_RUN if old else ())}
+    # A folder that was copied or unzipped may have lost its manifest.
+    leaving = {*old, *new, *possible_files()}
+    if old or (folder / RESULT_FILE).exists():
+        leaving |= _MADE_LATER_FROM_A_RUN
     shelf = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
 
     # All old files leave before any new one comes, and result.h5 is there only with the rest,

@@ -1,5 +1,7 @@
 """What a result's volumes are called. A volume's file is its name with `.nrrd`."""
 
+from ..settings import METHOD_CHOICES
+
 RESULT_FILE = "result.h5"
 MATCHED_LOUPAS = "loupas_matched"
 """The method name of Loupas at the CNN's edge width."""
@@ -27,3 +29,13 @@ def method_of(name: str) -> str:
 
 def unit_of(name: str) -> str:
     return next((unit for kind, unit in UNIT_OF_KIND.items() if name.startswith(kind)), "")
+
+
+def possible_files() -> set[str]:
+    """Every file that some result writes."""
+    methods = {*METHOD_CHOICES, MATCHED_LOUPAS, IMPORTED} - {"both"}
+    return {RESULT_FILE} | {
+        f"{kind}{method}.nrrd"
+        for kind in UNIT_OF_KIND
+        for method in (methods if kind.endswith("_") else [""])
+    }

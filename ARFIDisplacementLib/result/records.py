@@ -15,7 +15,7 @@ class PlaneQuality:
     measured_share: Floats
     """The share of samples that have an estimate."""
     background_um_per_ms: Floats
-    """The RMS speed of the background motion that was removed."""
+    """The median speed of the background motion that was removed."""
     dropped_frames: Integers
     """Frames that the file calls usable, but which hold a push or its reverberation."""
 

@@ -1,6 +1,7 @@
 """Linear interpolation along one axis of the fan, in whatever order it was recorded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,18 +47,15 @@ class Axis:
 
     @classmethod
     def angular(cls, angle_deg: Floats) -> "Axis":
-        """A step several times the usual one is a gap in the sweep."""
-        shifted_deg = np.asarray(angle_deg, dtype=float) + 180 + _SAME_POSITION
-        nodes, node_of = _distinct(shifted_deg % 360 - 180 - _SAME_POSITION)
+        """Nodes start after the widest step, so that no sweep is cut where angles wrap."""
+        turn_deg = np.asarray(angle_deg, dtype=float) % 360
+        ascending_deg = np.sort(turn_deg)
+        first_deg = ascending_deg[np.argmax(np.diff(ascending_deg, prepend=turn_deg.max() - 360))]
+        nodes, node_of = _distinct(np.where(turn_deg < first_deg, turn_deg + 360, turn_deg))
         steps_deg = np.diff(nodes, append=nodes[0] + 360)
-        # The upper quartile is deaf to pauses in the sweep, as well as to its gaps.
-        usual_deg = np.sort(steps_deg)[max(0, 3 * (len(nodes) - 2) // 4)]
-        widest_deg = np.clip(
-            _GAP_IN_USUAL_STEPS * usual_deg, _ALWAYS_BRIDGED_DEG, _NEVER_BRIDGED_DEG
-        )
-        return cls(nodes, node_of, steps_deg <= widest_deg + _SAME_POSITION, period=360.0)
+        return cls(nodes, node_of, steps_deg <= _widest_bridge_deg(nodes), period=360.0)
 
-    @property
+    @cached_property
     def first_recorded(self) -> Integers:
         """For each node, the first recorded index that lies on it."""
         return np.unique(self.node_of, return_index=True)[1]
@@ -84,18 +82,32 @@ class Axis:
             inside=on_node | (self.bridged[lower] & (above > 0)),
         )
 
-    def merge_repeats(self, values: Floats, axis: int) -> tuple[Floats, Integers]:
-        """`values` with repeated positions averaged, and each node's index along `axis`."""
-        first = self.first_recorded
-        repeated = np.flatnonzero(np.bincount(self.node_of) > 1)
-        if len(repeated):
-            values = values.copy()
-        by_position = np.moveaxis(values, axis, 0)
-        for node in repeated:
-            repeats = by_position[self.node_of == node]
-            with np.errstate(invalid="ignore"):
-                by_position[first[node]] = np.nansum(repeats, 0) / np.isfinite(repeats).sum(0)
-        return values, first
+    def mean_at(self, values: Floats, node: int) -> Floats:
+        """The mean of the rows of `values` that were recorded at a node, skipping NaN."""
+        recorded = np.flatnonzero(self.node_of == node)
+        if len(recorded) == 1:
+            return values[recorded[0]]
+        repeats = values[recorded]
+        with np.errstate(invalid="ignore"):
+            return np.nansum(repeats, axis=0) / np.isfinite(repeats).sum(axis=0, dtype=np.float32)
+
+    def by_node(self, values: Floats) -> Floats:
+        """`values` with one row for each node, in ascending order."""
+        if np.array_equal(self.node_of, np.arange(len(values))):
+            return values
+        if len(self.nodes) == len(values):
+            return values[self.first_recorded]
+        return np.array([self.mean_at(values, node) for node in range(len(self.nodes))])
+
+
+def _widest_bridge_deg(nodes_deg: Floats) -> float:
+    """A step several times the usual one is a gap in the sweep."""
+    # Where the probe paused, the encoder's jitter gives many tiny steps, which must not count.
+    bins = np.floor((nodes_deg - nodes_deg[0]) * _GAP_IN_USUAL_STEPS / _ALWAYS_BRIDGED_DEG)
+    steps_deg = np.diff(nodes_deg[np.unique(bins, return_index=True)[1]])
+    usual_deg = np.quantile(steps_deg, 0.75, method="lower") if len(steps_deg) else 0
+    widest_deg = np.clip(_GAP_IN_USUAL_STEPS * usual_deg, _ALWAYS_BRIDGED_DEG, _NEVER_BRIDGED_DEG)
+    return float(widest_deg) + _SAME_POSITION
 
 
 def _distinct(positions: Floats) -> tuple[Floats, Integers]:

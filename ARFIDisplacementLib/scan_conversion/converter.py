@@ -1,20 +1,34 @@
 """Trilinear scan conversion.
 
 The probe turns about the lateral axis, so every slice across it has the same map from
-(angle, depth) to (R, A). That map is built once, as a sparse matrix.
+(angle, depth) to (R, A). That map is built once, as sparse matrices. Each of their weights
+then serves all slices in one pass over contiguous memory.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Integers, Mask
 from ..errors import ArfiError
 from ..fan import Fan
 from ..parallel import for_each
 from ..volume import Volume
-from .axis import Axis
 from .grid import Grid
-from .points import polar_neighbours
+from .points import FanAxes
+
+_PIXELS_PER_BAND = 6000  # With all their slices, these stay in the processor's cache.
+
+
+@dataclass(frozen=True, eq=False)
+class _Band:
+    """Some rows of a slice. `matrix` gives their pixels from column `start` to `stop`."""
+
+    inside: Mask
+    start: int
+    stop: int
+    matrix: csr_array
 
 
 class ScanConverter:
@@ -22,15 +36,17 @@ class ScanConverter:
 
     def __init__(self, fan: Fan, grid: Grid) -> None:
         self.fan, self.grid = fan, grid
-        self._angle_axis = Axis.angular(fan.angle_deg)
-        self._line_axis = Axis.linear(fan.lateral_mm)
-        self._lines = self._line_axis.neighbours(grid.axes_ras[2], grid.spacing_mm / 2)
-        self._matrix = self._slice_matrix()
+        self._axes = FanAxes.of(fan)
+        self._lines = self._axes.line.neighbours(grid.axes_ras[2], grid.spacing_mm / 2)
+        _, rows, columns = grid.shape
+        self._height = max(1, _PIXELS_PER_BAND // columns)
+        self._first_rows = range(0, rows, self._height)
+        self._bands: dict[int, _Band] = {}
 
     @property
     def inside(self) -> Mask:
         """The voxels that the fan covers."""
-        in_slice = np.isfinite(self._matrix.sum(axis=1)).reshape(self.grid.shape[1:])
+        in_slice = np.concatenate([self._band(row).inside for row in self._first_rows])
         return self._lines.inside[:, None, None] & in_slice
 
     def __call__(self, values: Floats, threads: int | None = None) -> Volume:
@@ -38,52 +54,66 @@ class ScanConverter:
         values = np.asarray(values, dtype=np.float32)
         if values.shape != self.fan.shape:
             raise ArfiError(f"Values of shape {values.shape} do not fit a {self.fan.shape} fan.")
-        values, _ = self._angle_axis.merge_repeats(values, axis=0)
-        values, line_of = self._line_axis.merge_repeats(values, axis=1)
+        by_slice = self._at_slices(values, threads)
         array = np.empty(self.grid.shape, dtype=np.float32)
-        lines = self._lines
 
-        def convert_slice(k: int) -> None:
-            if not lines.inside[k]:
-                array[k] = np.nan
-                return
-            lower, upper = values[:, line_of[lines.lower[k]]], values[:, line_of[lines.upper[k]]]
-            between = lower + lines.weight[k] * (upper - lower)
-            array[k] = (self._matrix @ between.ravel()).reshape(array.shape[1:])
+        def convert_band(first_row: int) -> None:
+            band, rows = self._band(first_row), array[:, first_row : first_row + self._height]
+            rows[..., : band.start] = rows[..., band.stop :] = np.nan
+            covered = rows[..., band.start : band.stop]
+            covered[...] = (band.matrix @ by_slice).T.reshape(covered.shape)
 
-        for_each(convert_slice, range(len(array)), threads)
+        for_each(convert_band, self._first_rows, threads)
         return Volume(array, self.grid.ijk_to_ras)
 
-    def _slice_matrix(self) -> csr_array:
-        """Four weights for each pixel in the fan, and a single NaN for each one outside it."""
-        right_mm, anterior_mm = np.meshgrid(*self.grid.axes_ras[:2])
-        angles, depths = polar_neighbours(
-            self.fan, right_mm.ravel(), anterior_mm.ravel(), self.grid.spacing_mm
-        )
-        planes, _, samples = self.fan.shape
-        plane_of = self._angle_axis.first_recorded
-        sample_of = Axis.linear(self.fan.depth_mm).first_recorded
-        corners = [
-            (plane_of[angle] * samples + sample_of[depth], angle_weight * depth_weight)
-            for angle, angle_weight in [
-                (angles.lower, 1 - angles.weight),
-                (angles.upper, angles.weight),
-            ]
-            for depth, depth_weight in [
-                (depths.lower, 1 - depths.weight),
-                (depths.upper, depths.weight),
-            ]
+    def _at_slices(self, values: Floats, threads: int | None) -> Floats:
+        """Interpolated between lines, as (angle and sample, slice)."""
+        angle_axis, line_axis, lines = self._axes.angle, self._axes.line, self._lines
+        upper = np.where(lines.inside, lines.weight, np.nan)
+        between = _matrix([lines.lower, lines.upper], [1 - upper, upper], len(line_axis.nodes))
+        by_slice = np.empty((len(angle_axis.nodes), values.shape[2], len(upper)), np.float32)
+
+        def resample(node: int) -> None:
+            by_slice[node] = (between @ line_axis.by_node(angle_axis.mean_at(values, node))).T
+
+        for_each(resample, range(len(by_slice)), threads)
+        return by_slice.reshape(-1, len(upper))
+
+    def _band(self, first_row: int) -> _Band:
+        if first_row not in self._bands:
+            self._bands[first_row] = self._build_band(first_row)
+        return self._bands[first_row]
+
+    def _build_band(self, first_row: int) -> _Band:
+        right_mm, anterior_mm, _ = self.grid.axes_ras
+        anterior_mm = anterior_mm[first_row : first_row + self._height, None]
+        angles, depths = self._axes.polar_neighbours(right_mm, anterior_mm, self.grid.spacing_mm)
+        inside = angles.inside & depths.inside
+        covered = np.flatnonzero(inside.any(axis=0))
+        start, stop = (covered[0], covered[-1] + 1) if len(covered) else (0, 0)
+
+        samples, sample_of = self.fan.shape[2], self._axes.depth.first_recorded
+        upper = np.where(inside, angles.weight, np.nan)
+        in_angle = [(angles.lower * samples, 1 - upper), (angles.upper * samples, upper)]
+        in_depth = [
+            (sample_of[depths.lower], 1 - depths.weight),
+            (sample_of[depths.upper], depths.weight),
         ]
-        columns, weights = (np.column_stack(part) for part in zip(*corners, strict=True))
-        weights[~(angles.inside & depths.inside)] = (np.nan, 0, 0, 0)
-        used = weights != 0
-        row_starts = np.append(0, np.cumsum(used.sum(axis=1)))
-        return csr_array(
-            (weights[used], columns[used].astype(np.int32), row_starts.astype(np.int32)),
-            shape=(len(weights), planes * samples),
-        )
+        corners = [(angle, depth) for angle in in_angle for depth in in_depth]
+        sources = [(angle[0] + depth[0])[:, start:stop] for angle, depth in corners]
+        weights = [(angle[1] * depth[1])[:, start:stop] for angle, depth in corners]
+        matrix = _matrix(sources, weights, len(self._axes.angle.nodes) * samples)
+        return _Band(inside, start, stop, matrix)
 
 
 def scan_convert(values: Floats, fan: Fan, spacing_mm: float = 0.2) -> Volume:
     """One (plane, line, sample) array on the grid that just holds its fan."""
     return ScanConverter(fan, Grid.around([fan], spacing_mm))(values)
+
+
+def _matrix(sources: list[Integers], weights: list[Floats], source_count: int) -> csr_array:
+    """Row n is the sum of `weights[corner].flat[n]` times `sources[corner].flat[n]`."""
+    columns = np.stack(sources, axis=-1, dtype=np.int32).ravel()
+    row_starts = np.arange(0, len(columns) + 1, len(sources), dtype=np.int32)
+    shape = len(row_starts) - 1, source_count
+    return csr_array((np.stack(weights, axis=-1).ravel(), columns, row_starts), shape)

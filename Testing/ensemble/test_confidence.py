@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from ARFIDisplacementLib import process
+
+from .echoes import LONG_MS, acquire, drifting, noise, recovering
+
+LINES, SAMPLES = np.ogrid[:64, :120]
+SHADOW = (abs(LINES - 14) < 8) & (SAMPLES > 50)
+CYST = np.hypot(LINES - 45, SAMPLES - 60) < 12
+DEEP_INSIDE = ((abs(LINES - 14) < 5) & (SAMPLES > 58)) | (np.hypot(LINES - 45, SAMPLES - 60) < 7)
+WELL_OUTSIDE = (SAMPLES < 38) & (LINES >= 0)
+
+
+def with_dropouts(**options):
+    return acquire(lines=64, echogenicity=~(SHADOW | CYST), **options)
+
+
+@pytest.mark.parametrize("snr_db", [10, 25, 200])
+def test_shadows_and_cysts_have_no_estimate_in_any_method(snr_db):
+    case = with_dropouts(motion=drifting(recovering()), time_ms=LONG_MS, snr_db=snr_db)
+    result = process(case, method="both")
+    for name in (*result.methods, "std_cnn", "difference"):
+        assert np.isnan(result.samples(name)[0][DEEP_INSIDE]).mean() > 0.99
+        assert np.isfinite(result.samples(name)[0][WELL_OUTSIDE]).all()
+    confidence = result.samples("confidence")[0]
+    assert confidence[DEEP_INSIDE].mean() < 0.3 < 0.7 < confidence[WELL_OUTSIDE].mean()
+
+
+def test_faint_clutter_that_stands_still_in_a_cyst_is_not_shown_as_stiff_tissue():
+    clutter = 0.04 * noise(np.random.default_rng(0), CYST.shape)
+    result = process(with_dropouts(snr_db=60, spoil=lambda iq, *_: iq + clutter), method="loupas")
+    assert result.samples("correlation")[0][DEEP_INSIDE].mean() > 0.9
+    assert np.isnan(result.samples("loupas")[0][DEEP_INSIDE]).all()
+
+
+def test_a_lesion_that_is_merely_dark_keeps_its_estimate():
+    case = acquire(lines=64, echogenicity=np.where(CYST, 10 ** (-12 / 20), 1), snr_db=25)
+    assert np.isfinite(process(case, method="loupas").samples("loupas")).all()
+
+
+@pytest.mark.parametrize("lines", [1, 24])
+def test_noise_alone_has_no_estimate(lines):
+    result = process(acquire(echogenicity=0, lines=lines, samples=400), method="both")
+    assert result.quality.measured_share[0] < 0.02
+
+
+def test_without_the_mask_only_silence_has_no_estimate():
+    case = with_dropouts(spoil=lambda iq, *_: iq * ~SHADOW)
+    missing = np.isnan(process(case, method="loupas", mask=False).samples("loupas")[0])
+    assert missing[SHADOW & DEEP_INSIDE].all()
+    assert not missing[~SHADOW].any()
+
+
+def test_correlation_is_what_the_noise_allows():
+    case = acquire(time_ms=(-0.7, 0.5), snr_db=10)
+    result = process(case, method="loupas", kernel_wavelengths=20, kernel_lines=5)
+    assert result.quality.correlation[0] == pytest.approx(10 / 11, abs=0.015)
