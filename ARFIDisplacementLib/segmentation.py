@@ -41,7 +41,11 @@ class Segmentation:
         for matches in (
             [each for each in self.segments if each.name == wanted],
             [each for each in self.segments if fold(each.name) == fold(wanted)],
-            [each for each in self.segments if str(each.label) == wanted.strip()],
+            [
+                each
+                for each in self.segments
+                if str(each.label) == wanted.strip().removesuffix(".0")
+            ],
         ):
             if len(matches) == 1:
                 return matches[0]

@@ -64,7 +64,7 @@ def cases_in_folder(folder: Path, out: Path) -> tuple[list[CohortCase], list[Pat
                     break
             else:
                 unmatched.append(file)
-    cases = [CohortCase(stem_of(path), path, tuple(readings[_key(path)])) for path in paths]
+    cases = [CohortCase(_name(path, folder), path, tuple(readings[_key(path)])) for path in paths]
     return named_apart(cases), unmatched
 
 
@@ -89,6 +89,11 @@ def named_apart(cases: Sequence[CohortCase]) -> list[CohortCase]:
 
 def stem_of(path: Path) -> str:
     return path.name if path.is_dir() else path.stem
+
+
+def _name(path: Path, cohort: Path) -> str:
+    """Subfolders are part of it, so that a case keeps its name when a namesake joins."""
+    return "/".join([*path.relative_to(cohort).parts[:-1], stem_of(path)])
 
 
 def _key(path: Path) -> tuple[Path, str]:

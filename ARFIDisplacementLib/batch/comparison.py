@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from ..arrays import Floats
 from .rows import Row
@@ -26,6 +25,8 @@ class Comparison:
     @property
     def interval(self) -> tuple[float, float] | None:
         """Student's 95% interval of the mean gain."""
+        from scipy import stats  # Slow to import, and of no use to the workers.
+
         gains = self.gains
         if len(gains) < 2:
             return None
@@ -35,6 +36,8 @@ class Comparison:
     @property
     def p_value(self) -> float | None:
         """Two-sided, by Wilcoxon's signed-rank test."""
+        from scipy import stats
+
         if np.count_nonzero(self.gains) < 2:
             return None
         return float(stats.wilcoxon(self.gains).pvalue)

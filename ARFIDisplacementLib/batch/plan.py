@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, formats
+from ..errors import ArfiError
 from ..estimators import model_sha256
 from ..settings import NORMALIZE_BY_CASE, Settings
 from .cases import CohortCase
@@ -39,7 +40,9 @@ class Plan:
         self._settings_stamp = _digest(__version__, contents)
 
     def job(self, case: CohortCase) -> Job:
-        reading = dict(self._reading)
+        folder, reading = self._out / case.folder_name, dict(self._reading)
+        if folder.resolve() == case.path.resolve():
+            raise ArfiError(f"{folder}: its results would land in its data. Choose another --out.")
         if sidecar := case.sidecar or reading.get("sidecar"):
             reading["sidecar"] = Path(sidecar).absolute()
         of_result = _digest(self._settings_stamp, _case_stamp(case.path, reading))
@@ -48,7 +51,6 @@ class Plan:
             for each in case.readings
         ]
         of_review = _digest(of_result, case.name, self._range_um, readings)
-        folder = self._out / case.folder_name
         return Job(case, folder, self._settings, reading, self._range_um, of_result, of_review)
 
 

@@ -81,8 +81,9 @@ def failure_row(case: CohortCase, out: Path, error: BaseException) -> Row:
 
 def write_table(rows: Sequence[Row], path: Path) -> None:
     names, text = [column.name for column in fields(Row)], StringIO()
-    writer = csv.writer(text)
-    writer.writerow(names)
+    csv.writer(text).writerow(names)
+    # Quotes mark what is text, for readers that would take the case 007 for a number.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([_cell(getattr(row, name)) for name in names] for row in rows)
     # Without a byte order mark, Excel garbles every letter beyond ASCII.
     encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
@@ -103,7 +104,7 @@ def _effective_settings(result: Result) -> dict[str, str]:
     provenance = result.provenance
     return {
         **settings_as_text(result.settings),
-        "time_ms": f"{result.time_ms:.1f}",
+        "time_ms": f"{result.time_ms:.2f}",
         "motion_filter": str(provenance.motion_filtered),
         **{f"{method}_sha256": digest for method, digest in provenance.model_sha256.items()},
         "version": __version__,

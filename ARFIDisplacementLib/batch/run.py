@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -58,6 +58,10 @@ def run_batch(
     table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
     out = Path(out).absolute()
     check_range(range_um)
+    _require_ours(table, "background,method,status,error")
+    _require_ours(summary, "Made by ARFIDisplacement")
+    if table.resolve() == Path(cohort).resolve():
+        raise ArfiError(f"{cohort}: this is the table of results. Give the cohort's own table.")
     cases, unmatched = _cases(Path(cohort).absolute(), out)
     plan = Plan(out, settings or Settings(method="both"), reading or {}, range_um)
 
@@ -81,11 +85,17 @@ def run_batch(
     return Batch(_flat(rows), skipped, unmatched, table, summary)
 
 
+def _require_ours(file: Path, mark: str) -> None:
+    if file.exists() and mark.encode() not in file.read_bytes():
+        raise ArfiError(
+            f"{file}: the results would replace this file of yours. "
+            "Move it, or choose another --out."
+        )
+
+
 def _cases(cohort: Path, out: Path) -> tuple[list[CohortCase], list[Path]]:
     if not cohort.exists():
         raise ArfiError(f"{cohort}: no such folder or table. Check the path.")
-    if cohort.resolve() == (out / TABLE_FILE).resolve():
-        raise ArfiError(f"{cohort}: the results would replace this table. Choose another --out.")
     cases, unmatched = (
         cases_in_folder(cohort, out) if cohort.is_dir() else (cases_in_table(cohort), [])
     )
@@ -107,7 +117,8 @@ def _run(
                 case, error = outcome.item.case, outcome.error
                 rows[case.name] = [failure_row(case, out, error)] if error else outcome.result()
                 if time.monotonic() >= next_write:
-                    next_write = _checkpoint(rows, out)
+                    with suppress(PermissionError):  # Excel locks the table while it shows it.
+                        next_write = _checkpoint(rows, out)
                 progress(done / len(jobs), f"{done} of {len(jobs)} cases")
     finally:
         _checkpoint(rows, out)

@@ -20,6 +20,9 @@ def write_summary(rows: Sequence[Row], path: Path) -> None:
     groups = _grouped((row for row in rows if row.status != FAILED), lambda row: row.settings_id)
     with figure_style():
         sections = [_section(group) for group in groups]
+    sections.sort(key=lambda section: -section["cases"])
+    settings = [group[0].settings for group in groups]
+    names = dict.fromkeys(name for each in settings for name in each)
     write_page(
         "summary.html",
         path,
@@ -27,6 +30,7 @@ def write_summary(rows: Sequence[Row], path: Path) -> None:
         cases=len({row.case for row in rows}),
         failures=failures,
         sections=sections,
+        differing=[name for name in names if len({each.get(name) for each in settings}) > 1],
     )
 
 

@@ -52,7 +52,9 @@ def command(
         click.echo(json.dumps(strict | {"settings": settings}, indent=2))
     else:
         click.echo(_as_text(contrast, volume.unit))
-        listed = ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
+        listed = ", ".join(
+            f"{name}={value}" for name, value in settings.items() if value is not None
+        )
         listed = listed or "not recorded in this volume"
         click.echo(click.wrap_text(f"Settings         {listed}", 100, subsequent_indent=" " * 17))
 

@@ -13,7 +13,7 @@ from ._progress import progress_bar
     default="arfi-demo",
     show_default=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write.",
+    help="The folder to write; it takes about 700 MB.",
 )
 def command(out: Path) -> None:
     """See the whole job on a simulated prostate.
@@ -31,7 +31,7 @@ def command(out: Path) -> None:
         click.echo(
             f"  {method_title(method):<32}CNR {each.cnr:.2f}   contrast {each.contrast:+.2f}"
         )
-    click.echo("Smoothing alone raises CNR, so compare the CNN with the last line.\n")
+    click.echo("Smoothing alone raises CNR, so the last line is the CNN's fair rival.\n")
     files = {
         "overlays.png": "axial and coronal overlays",
         "report.html": "the case's report",

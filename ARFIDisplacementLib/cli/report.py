@@ -38,7 +38,12 @@ _PATH = click.Path(path_type=Path)
     help="Once for all lesions, or once for each.  [default: the one named 'Healthy...']",
 )
 @click.option("--title", default="", help="The page's heading, such as a study number.")
-@click.option("--include-paths", is_flag=True, help="Show files' paths, which may name a patient.")
+@click.option("--time-ms", type=float, metavar="T", help="Another time, after --all-times.")
+@click.option(
+    "--include-paths",
+    is_flag=True,
+    help="Show files' paths and the acquisition's own notes, which may name a patient.",
+)
 @range_option
 def command(
     result: Path,
@@ -48,6 +53,7 @@ def command(
     lesions: tuple[str, ...],
     backgrounds: tuple[str, ...],
     title: str,
+    time_ms: float | None,
     include_paths: bool,
     range_um: tuple[float, float] | None,
 ) -> None:
@@ -78,6 +84,7 @@ def command(
             out,
             [Reading(file, "", *names) for file in files for names in pairs],
             title=title,
+            time_ms=time_ms,
             include_paths=include_paths,
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Mask
-from ..region import Region, bounding_box
+from ..region import Box, Region, bounding_box
 from ..result import Result
 from .words import coordinate
 
@@ -18,10 +18,15 @@ _CONTACT_SLICES = 12
 class Cut:
     """`array[index]` is the picture, top row first. `marks` are its left, right, top and bottom."""
 
-    name: str
+    view: str
+    place: str
     index: tuple[NDArray[np.intp], ...]
     pixel_mm: tuple[float, float]
     marks: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.view}, {self.place}"
 
     @property
     def size_mm(self) -> tuple[float, float]:
@@ -32,9 +37,10 @@ class Cut:
         index = tuple(axis[rows, columns] for axis in np.broadcast_arrays(*self.index))
         return replace(self, index=index)
 
-    def extent_of(self, mask: Mask) -> tuple[slice, ...]:
-        """The rows and columns that hold this cut of a mask on the grid."""
-        return bounding_box(mask[self.index][None])[1:]
+    def extent_of(self, mask: Mask) -> Box:
+        """The rows and columns that hold this cut of a mask on the grid; all, if it is empty."""
+        cut = mask[self.index]
+        return bounding_box(cut[None])[1:] if cut.any() else (slice(None), slice(None))
 
     def of_region(self, region: Region) -> Mask:
         within = [
@@ -73,7 +79,7 @@ def _orthogonal(result: Result, axis: int, position: int) -> Cut:
     index.insert(axis, np.array([[position]]))
     place = coordinate(2 - axis, grid.axes_ras[2 - axis][position], known)
     pixel_mm = grid.spacing_mm, grid.spacing_mm
-    return Cut(f"{name}, {place} mm", tuple(index), pixel_mm, marks if known else "")
+    return Cut(name, f"{place} mm", tuple(index), pixel_mm, marks if known else "")
 
 
 def _is_one_plane(result: Result) -> bool:
@@ -93,4 +99,4 @@ def _recorded_plane(result: Result) -> Cut:
     i, j = voxels.clip(0, np.array(grid.shape[:0:-1]) - 1).T
     index = np.arange(grid.shape[0])[None, :], j[:, None], i[:, None]
     marks = "IS" if fan.orientation_known else ""
-    return Cut("The recorded plane, probe on top", index, (grid.spacing_mm, step_mm), marks)
+    return Cut("Recorded plane", "probe on top", index, (grid.spacing_mm, step_mm), marks)

@@ -8,11 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
+from ..formats.keys import ORIENTATION_KEYS
 from ..result import Result
 from ..settings import Settings
 from .words import method_title
 
 _ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"]+[\\/]+)+""")
+# How a file was read. A native file's other notes are free text, which may name a patient.
+_READING_NOTES = {
+    *ORIENTATION_KEYS,
+    *("format", "simulated", "rf", "conjugate", "carrier_kept", "harmonic", "on_axis_beams"),
+    *("angle_unit", "time_unit", "time_zero", "early_push"),
+    *("bmode_scale", "bmode_angle_offset_deg"),
+}
 
 
 def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]]:
@@ -27,13 +35,18 @@ def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]
     }
     if include_paths and provenance.source:
         acquisition["Source"] = provenance.source
+    reading = {
+        key: text
+        for key, text in provenance.reading.items()
+        if include_paths or key.removeprefix("original_") in _READING_NOTES
+    }
     processing = {"Processed": provenance.created, **provenance.processing}
     hashes = {
         f"{method_title(method)} model, SHA-256": digest
         for method, digest in provenance.model_sha256.items()
     }
     return {
-        "Acquisition": {**provenance.reading, **acquisition},
+        "Acquisition": {**acquisition, **reading},
         "Processing": processing,
         "Settings": settings_as_text(result.settings, include_paths),
         "Versions": {**provenance.versions, **hashes},

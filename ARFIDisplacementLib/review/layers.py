@@ -12,6 +12,7 @@ from .words import method_title
 
 _OVERLAY_OPACITY = 0.9
 _NO_ESTIMATE_OPACITY = 0.7
+_BEYOND_SWEEP_OPACITY = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +37,20 @@ class Layer:
     scale: Scale | None = None
 
     def pixels(self, review: Review, cut: Cut) -> Floats:
-        """RGBA, transparent where nothing was imaged: a black surround would look stiff."""
+        """RGBA. Dark means stiff, so an overlay leaves nothing dark that has no estimate."""
         imaged = review.imaged[cut.index]
-        grey = np.full(imaged.shape, 0.5)
-        if review.bmode:
-            echo_db = review.bmode.array[cut.index]
-            grey = np.where(np.isnan(echo_db), grey, np.interp(echo_db, colours.BMODE_RANGE_DB, (0, 1)))
+        echo_db = review.bmode.array[cut.index] if review.bmode else np.full(imaged.shape, np.nan)
+        grey = np.nan_to_num(np.interp(echo_db, colours.BMODE_RANGE_DB, (0, 1)), nan=0.5)
         rgb = np.repeat(grey[..., None], 3, axis=2)
-        if self.values is not None and self.scale:
-            values = self.values[cut.index]
-            rgb = np.where(
-                np.isfinite(values)[..., None],
-                _blend(self.scale.colour(values), rgb, _OVERLAY_OPACITY),
-                _blend(np.array(colours.NO_ESTIMATE), rgb, _NO_ESTIMATE_OPACITY),
-            )
-        return np.dstack([rgb, imaged])
+        if self.values is None or self.scale is None:
+            return np.dstack([rgb, np.isfinite(echo_db)])
+        values, swept = self.values[cut.index], review.result.swept[cut.index]
+        rgb[swept] = np.where(
+            np.isfinite(values)[..., None],
+            _blend(self.scale.colour(values), rgb, _OVERLAY_OPACITY),
+            _blend(np.array(colours.NO_ESTIMATE), rgb, _NO_ESTIMATE_OPACITY),
+        )[swept]
+        return np.dstack([rgb, np.where(swept, 1, _BEYOND_SWEEP_OPACITY * imaged)])
 
 
 def layers_of(review: Review, range_um: tuple[float, float]) -> list[Layer]:

@@ -9,6 +9,7 @@ from .findings import Review
 from .layers import layers_of
 from .page import DPI, figure_style
 from .sheet import Panel, draw_sheet
+from .words import RESEARCH_NOTICE
 
 
 def write_overview(review: Review, path: Path, subject: str) -> None:
@@ -17,7 +18,7 @@ def write_overview(review: Review, path: Path, subject: str) -> None:
     captions = [subject, *(f"CNR {each.cnr:.2f}" for each in finding.contrasts.values())]
     layers = layers_of(review, DISPLACEMENT_RANGE_UM)[: len(captions)]
     axial, coronal, _ = cuts.through(review.result, finding.lesion)
-    _, columns = coronal.extent_of(review.imaged)
+    _, columns = coronal.extent_of(review.result.swept)
     rows = [
         [
             Panel("" if at else name, layer, cut.cropped(slice(None), columns))
@@ -26,10 +27,11 @@ def write_overview(review: Review, path: Path, subject: str) -> None:
         for name, cut in (("Axial", axial), ("Coronal", coronal))
     ]
     above: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-    above |= {"ha": "center", "size": 10}
+    above |= {"ha": "center", "size": 9.5}
     with figure_style():
         figure = draw_sheet(review, rows, finding, width_in=10.5, heading_in=0.38)
         for axes, layer, caption in zip(figure.axes, layers, captions, strict=False):
             axes.annotate(layer.title, (0.5, 1), (0, 27), weight="bold", **above)
             axes.annotate(caption, (0.5, 1), (0, 14), **above)
+        figure.text(0.99, 0.01, RESEARCH_NOTICE, ha="right", va="bottom", size=7, color="0.4")
         figure.savefig(path, dpi=DPI)

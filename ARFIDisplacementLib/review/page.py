@@ -1,11 +1,13 @@
 """Self-contained HTML. Every value that a template prints is escaped."""
 
 import math
+import threading
 from base64 import b64encode
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 import matplotlib.style
@@ -26,18 +28,26 @@ _STYLE = {
     "lines.linewidth": 1.1,
     "lines.markersize": 3,
 }
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": None}},
+    "jpeg": {"pil_kwargs": {"quality": 92, "subsampling": 0}},
+}
+# Matplotlib's settings are global, and a cluster's worker reviews several cases at once.
+_DRAWING = threading.RLock()
 
 
-def figure_style() -> AbstractContextManager[None]:
+@contextmanager
+def figure_style() -> Iterator[None]:
     """The same figures on every machine, whatever the user's Matplotlib settings."""
-    return matplotlib.style.context(["default", _STYLE])
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
+        yield
 
 
-def embedded(figure: Figure) -> str:
-    """The figure as the source of an `img` element."""
-    png = BytesIO()
-    figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
-    return f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+def embedded(figure: Figure, kind: Literal["png", "jpeg"] = "png") -> str:
+    """The figure as the source of an `img` element. Speckle takes far less room as JPEG."""
+    picture = BytesIO()
+    figure.savefig(picture, format=kind, dpi=DPI, **_SAVE_OPTIONS[kind])
+    return f"data:image/{kind};base64,{b64encode(picture.getvalue()).decode()}"
 
 
 def write_page(template: str, path: Path, **values: Any) -> None:

@@ -11,7 +11,7 @@ from .words import method_title
 
 def displacement_curves(result: Result, finding: Finding) -> Figure:
     """The mean displacement of the lesion and of its background over time, by method."""
-    figure = Figure((9, 2.2), layout="constrained")
+    figure = Figure((9, 1.8), layout="constrained")
     row = figure.subplots(1, len(result.methods), sharey=True, squeeze=False)[0]
     regions = [
         ("Lesion", finding.lesion.points_ras, "#b8860b"),
@@ -24,7 +24,7 @@ def displacement_curves(result: Result, finding: Finding) -> Figure:
             )
         axes.axvline(result.time_ms, color="0.5", linestyle=":", label="Time shown")
         axes.set(title=method_title(method), xlabel="Time after the push, ms")
-    row[0].set_ylabel("Mean displacement, µm")
+    row[0].set_ylabel("Mean, µm")
     row[-1].legend(frameon=False)
     return figure
 
@@ -46,6 +46,7 @@ def plane_quality(result: Result) -> Figure:
         if not np.isfinite(values).any():
             axes.text(0.5, 0.5, "Not measured", ha="center", color="0.4", transform=axes.transAxes)
             axes.set_yticks([])
+    row[0].xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     row[0].set_ylim(min(row[0].get_ylim()[0], 0.9), 1.002)
     row[1].set_ylim(0, 103)
     row[2].set_ylim(0, 1.1 * max(row[2].get_ylim()[1], 1))

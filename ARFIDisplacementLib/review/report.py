@@ -12,9 +12,10 @@ from ..colours import DISPLACEMENT_RANGE_UM
 from ..errors import ArfiError
 from ..progress import Progress, part_of, silent
 from ..result import Result
+from ..times import nearest_time
 from . import cuts
 from .facts import facts_of, without_folders
-from .findings import Finding, Review, review_case
+from .findings import Finding, Problem, Review, review_case
 from .layers import Layer, layers_of
 from .page import embedded, figure_style, write_page
 from .plots import displacement_curves, plane_quality
@@ -22,14 +23,16 @@ from .readings import Reading
 from .sheet import Panel, draw_sheet
 
 _CONTACT_COLUMNS = 4
+_Source = Reading | str | PathLike[str]
 
 
 def write_report(
     result: Result | str | PathLike[str],
     out: str | PathLike[str],
-    segmentations: Iterable[Reading | str | PathLike[str]] | str | PathLike[str] = (),
+    segmentations: Iterable[_Source] | _Source = (),
     *,
     title: str = "",
+    time_ms: float | None = None,
     include_paths: bool = False,
     range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
     progress: Progress = silent,
@@ -37,8 +40,9 @@ def write_report(
     """Write one self-contained HTML page, and return the numbers on it.
 
     `result` may be its folder. A segmentation is a file, or a `Reading` that also names its
-    reader and segments; without any, the page shows a contact sheet. File names can identify a
-    patient, so none appears without `include_paths`.
+    reader and segments; without any, the page shows a contact sheet. `time_ms` chooses among
+    the times that the result kept. Paths and a file's own notes can identify a patient, so none
+    appears without `include_paths`.
 
     >>> write_report("result", "report.html", ["case.seg.nrrd"])  # doctest: +SKIP
     """
@@ -47,7 +51,10 @@ def write_report(
     check_range(range_um)
     if not isinstance(result, Result):
         result = Result.load(Path(result))
-    if isinstance(segmentations, str | PathLike):
+    if time_ms is not None:
+        kept_ms = result.times_ms[nearest_time(result.times_ms, time_ms)]
+        result = replace(result, time_ms=float(kept_ms))
+    if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
     progress(0.0, "Measuring")
@@ -80,7 +87,7 @@ def write_review(
         for done, finding in enumerate(review.findings):
             progress(done / len(review.findings), "Drawing the report")
             lesions.append(_lesion_section(review, layers, finding))
-        sheets = {} if lesions else {each.title: _contact_sheet(review, each) for each in layers}
+        sheets = {} if lesions else _contact_sheets(review, layers)
         quality = embedded(plane_quality(result)) if result.methods else None
     write_page(
         "report.html",
@@ -91,11 +98,16 @@ def write_review(
         lesions=lesions,
         sheets=sheets,
         quality=quality,
-        problems=[(p, without_folders(str(p.error), [p.reading.path])) for p in review.problems],
+        problems=[(each, _cause(each)) for each in review.problems],
         facts=facts_of(result, include_paths),
         include_paths=include_paths,
     )
     progress(1.0, "Drawing the report")
+
+
+def _cause(problem: Problem) -> str:
+    path = problem.reading.path
+    return without_folders(str(problem.error), [path]).removeprefix(f"{path.name}: ")
 
 
 def _numbered(readings: list[Reading]) -> list[Reading]:
@@ -112,22 +124,39 @@ def _numbered(readings: list[Reading]) -> list[Reading]:
 def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> dict[str, Any]:
     result, views = review.result, cuts.through(review.result, finding.lesion)
     views = [cut.cropped(*cut.extent_of(review.imaged)) for cut in views]
-    rows = [[Panel(layer.title, layer, cut) for cut in views] for layer in layers]
+    rows = [[Panel(_title(layer, cut), layer, cut) for cut in views] for layer in layers]
     if len(views) == 1:
-        rows = _wrapped([row[0] for row in rows], 3)
+        rows = _side_by_side(layers, views[0])
     has_curves = len(result.times_ms) > 1
     return {
         "finding": finding,
         "cuts": views,
         "extent_mm": np.ptp(finding.lesion.points_ras, axis=0) + result.grid.spacing_mm,
-        "views": embedded(draw_sheet(review, rows, finding)),
+        "views": embedded(draw_sheet(review, rows, finding), "jpeg"),
         "curves": embedded(displacement_curves(result, finding)) if has_curves else None,
     }
 
 
-def _contact_sheet(review: Review, layer: Layer) -> str:
-    panels = [Panel(cut.name, layer, cut) for cut in cuts.contact_sheet(review.result)]
-    return embedded(draw_sheet(review, _wrapped(panels, _CONTACT_COLUMNS)))
+def _title(layer: Layer, cut: cuts.Cut) -> str:
+    """The axial view, which comes first, names its row."""
+    return cut.view if cut.view in ("Coronal", "Sagittal") else f"{layer.title} · {cut.view}"
+
+
+def _contact_sheets(review: Review, layers: list[Layer]) -> dict[str, str]:
+    """A sheet for each layer, by its heading. A lone slice shows all its layers on one."""
+    slices = cuts.contact_sheet(review.result)
+    if len(slices) == 1:
+        sheets = {slices[0].name: _side_by_side(layers, slices[0])}
+    else:
+        sheets = {
+            layer.title: _wrapped([Panel(cut.name, layer, cut) for cut in slices], _CONTACT_COLUMNS)
+            for layer in layers
+        }
+    return {heading: embedded(draw_sheet(review, rows), "jpeg") for heading, rows in sheets.items()}
+
+
+def _side_by_side(layers: list[Layer], cut: cuts.Cut) -> list[list[Panel]]:
+    return _wrapped([Panel(layer.title, layer, cut) for layer in layers], 3)
 
 
 def _wrapped(panels: list[Panel], columns: int) -> list[list[Panel]]:

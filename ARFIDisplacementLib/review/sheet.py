@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
+from scipy.ndimage import gaussian_filter
 
 from .. import colours
+from ..region import Region
 from .cuts import Cut
 from .findings import Finding, Review
 from .layers import Layer
@@ -73,23 +75,28 @@ def _axes_at(figure: Figure, *box_in: float) -> Axes:
 def _draw_panel(axes: Axes, review: Review, panel: Panel, finding: Finding | None) -> None:
     cut, (width_mm, height_mm) = panel.cut, panel.cut.size_mm
     pixels = panel.layer.pixels(review, cut)
-    axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="hanning")
+    axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="catrom")
     if finding:
-        for region, colour in (
-            (finding.background, colours.HEALTHY),
-            (finding.lesion, colours.LESION),
-        ):
-            mask = np.pad(cut.of_region(region), 1)
-            if mask.any():
-                y_mm, x_mm = (np.arange(size) - 0.5 for size in mask.shape)
-                x_mm, y_mm = x_mm * cut.pixel_mm[0], y_mm * cut.pixel_mm[1]
-                outline = axes.contour(x_mm, y_mm, mask, [0.5], colors=[colour], linewidths=0.95)
-                outline.set_path_effects(_halo(1.6, "#00000070"))
+        _draw_outline(axes, cut, finding.background, colours.HEALTHY)
+        _draw_outline(axes, cut, finding.lesion, colours.LESION)
     for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
         axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
     axes.text(0, 1.015, panel.title, va="bottom", transform=axes.transAxes)
     axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
     axes.spines[:].set_visible(False)
+
+
+def _draw_outline(axes: Axes, cut: Cut, region: Region, colour: colours.Colour) -> None:
+    """A smooth line that still encloses the centres of exactly the region's voxels."""
+    mask = np.pad(cut.of_region(region), 1)
+    if not mask.any():
+        return
+    blurred = gaussian_filter(mask.astype(float), 1.2)
+    inside = np.where(mask, np.maximum(blurred, 0.52), np.minimum(blurred, 0.48))
+    y, x = (np.arange(size) - 0.5 for size in mask.shape)
+    x_mm, y_mm = x * cut.pixel_mm[0], y * cut.pixel_mm[1]
+    outline = axes.contour(x_mm, y_mm, inside, [0.5], colors=[colour], linewidths=1.0)
+    outline.set_path_effects(_halo(1.7, "#00000070"))
 
 
 def _draw_scale_bar(axes: Axes, width_mm: float) -> None:

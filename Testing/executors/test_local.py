@@ -35,10 +35,14 @@ def test_an_item_whose_process_dies_once_is_tried_again(tmp_path):
     assert run(partial(exec, code))[0].error is None
 
 
-def test_results_come_as_they_finish_and_closing_ends_the_workers():
-    outcomes = LocalExecutor(2).map(exec, ["import time; time.sleep(600)", "pass"])
-    assert next(outcomes).item == "pass"
+def test_results_come_as_they_finish_and_closing_ends_the_workers_tidily(tmp_path):
+    folder = repr(str(tmp_path))
+    slow = f"import tempfile, time\nwith tempfile.TemporaryDirectory(dir={folder}): time.sleep(600)"
+    quick = f"import os, time\nwhile not os.listdir({folder}): time.sleep(0.01)\ntime.sleep(0.1)"
+    outcomes = LocalExecutor(2).map(exec, [slow, quick])
+    assert next(outcomes).item == quick
     outcomes.close()
+    assert not list(tmp_path.iterdir()) or os.name == "nt"  # Windows ends a process outright.
     assert not multiprocessing.active_children()
 
 

@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+
+from ARFIDisplacementLib import simulation
+
+
+@pytest.fixture(scope="session")
+def tiny_case_file(tmp_path_factory):
+    """Just enough of the prostate to hold the segments "Lesion" and "Healthy"."""
+    path = tmp_path_factory.mktemp("tiny") / "case.h5"
+    case = simulation.prostate_case(
+        planes=7, sweep_deg=60.0, lines=24, samples=112, track_times_ms=(0.5, 0.75), bmode=False
+    )
+    simulation.write_case(case, path)
+    return path
+
+
+@pytest.fixture
+def make_cohort(tiny_case_file, tmp_path):
+    """Put segmented copies of the tiny case into the folder `cohort`."""
+
+    def make(*names):
+        for name in names:
+            path = tmp_path / "cohort" / f"{name}.h5"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(tiny_case_file, path)
+            shutil.copy(tiny_case_file.with_suffix(".seg.nrrd"), path.with_suffix(".seg.nrrd"))
+        return tmp_path / "cohort"
+
+    return make

@@ -1,0 +1,194 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import h5py
+import pytest
+
+from ARFIDisplacementLib import ArfiError, Settings, read_segmentation, run_batch
+from ARFIDisplacementLib.batch import job
+from ARFIDisplacementLib.executors import Outcome
+from ARFIDisplacementLib.segmentation import write_segmentation
+from Testing.review.pages import Page
+
+QUICK = Settings(method="loupas", spacing_mm=0.6)
+
+
+class InProcess:
+    def threads_per_item(self, items):
+        return 1
+
+    def map(self, function, items):
+        for item in items:
+            try:
+                yield Outcome(item, function(item))
+            except Exception as error:
+                yield Outcome(item, error=error)
+
+
+def table_of(out):
+    with (out / "cohort.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run `cohort` into `out` without drawing. Gives the batch, and the work that was done."""
+    work, process = [], job._process
+
+    def spy_on_process(each, threads):
+        work.append(f"process {each.case.name}")
+        return process(each, threads)
+
+    def write_review(review, path, title, range_um):
+        work.append(f"review {title}")
+        path.write_text(title)
+
+    monkeypatch.setattr(job, "_process", spy_on_process)
+    monkeypatch.setattr(job, "write_review", write_review)
+
+    def run(settings=QUICK, cohort="cohort", out="out", **options):
+        work.clear()
+        options["executor"] = InProcess()
+        return run_batch(tmp_path / cohort, tmp_path / out, settings, **options), list(work)
+
+    return run
+
+
+def test_the_command_measures_good_cases_and_names_the_bad(make_cohort, tmp_path, run_arfi):
+    cohort, out = make_cohort("bad", "good"), tmp_path / "out"
+    (cohort / "bad.h5").write_bytes((cohort / "bad.h5").read_bytes()[:5000])
+    shutil.copy(cohort / "good.seg.nrrd", cohort / "good.AB.seg.nrrd")
+    (cohort / "good.CD.seg.nrrd").write_text("damaged")
+    (cohort / "stray.seg.nrrd").touch()
+    done = run_arfi("batch", cohort, "--out", out, "--spacing-mm", 0.6, "--workers", 1)
+    assert done.exit_code == 1
+    assert all(name in done.stderr for name in ("bad.h5", "good.CD.seg.nrrd", "stray.seg.nrrd"))
+
+    rows = table_of(out)
+    methods = ["cnn", "loupas", "loupas_matched"]
+    assert [(row["case"], row["reader"], row["method"], row["status"]) for row in rows] == [
+        ("bad", "", "", "failed"),
+        *[("good", reader, method, "ok") for reader in ("AB", "") for method in methods],
+        ("good", "CD", "", "failed"),
+    ]
+    assert "truncated" in rows[0]["error"]
+    alone = run_arfi(
+        *("cnr", out / "good" / "displacement_cnn.nrrd", cohort / "good.seg.nrrd", "--json"),
+        *("--lesion", "Lesion", "--background", "Healthy"),
+    )
+    assert float(rows[1]["cnr"]) == pytest.approx(json.loads(alone.stdout)["cnr"])
+    assert float(rows[1]["contrast"]) == pytest.approx(-0.5, abs=0.1)
+    for file in out / "cohort.csv", out / "summary.html", out / rows[1]["report"]:
+        assert tmp_path.name not in file.read_text(encoding="utf-8")
+    assert "Not measured (CD)" in Page(out / rows[1]["report"]).text
+
+
+def test_a_rerun_redoes_exactly_what_changed(make_cohort, run, tmp_path):
+    cohort = make_cohort("a", "b")
+    first, _ = run()
+    again, work = run()
+    assert (work, again.skipped, again.rows) == ([], 2, first.rows)
+
+    lesion, healthy, *_ = read_segmentation(cohort / "a.seg.nrrd").segments
+    swapped = [replace(lesion, name="Healthy"), replace(healthy, name="Lesion")]
+    write_segmentation(swapped, cohort / "a.seg.nrrd")
+    batch, work = run()
+    assert work == ["review a"]
+    assert batch.rows[0].lesion_mean_um == first.rows[0].background_mean_um
+
+    with h5py.File(cohort / "b.h5", "r+") as file:
+        file.attrs["probe_radius_mm"] = 10.5
+    assert run()[1] == ["process b", "review b"]
+    (tmp_path / "out/a/displacement_loupas.nrrd").unlink()
+    (tmp_path / "out/b/report.html").unlink()
+    assert run()[1] == ["process a", "review a", "review b"]
+    assert run(range_um=(0, 5))[1] == ["review a", "review b"]
+    for options in {"settings": QUICK.changed(time_ms=0.75)}, {"reading": {"midline_deg": 0}}:
+        assert len(run(**options)[1]) == 4
+    assert not list(tmp_path.glob("out/*/earlier-*"))
+
+
+def test_a_result_replaced_by_hand_is_not_taken_for_the_batchs(
+    make_cohort, run, tmp_path, run_arfi
+):
+    cohort = make_cohort("a")
+    first, _ = run()
+    options = "--method", "loupas", "--spacing-mm", 0.6, "--kernel-wavelengths", 7.5
+    run_arfi("process", cohort / "a.h5", "--out", tmp_path / "out/a", *options)
+    assert run()[0].rows == first.rows
+
+
+def test_a_case_that_breaks_loses_its_old_numbers_and_is_tried_again(make_cohort, run):
+    cohort = make_cohort("a")
+    first, _ = run()
+    (cohort / "a.h5").write_bytes(b"")
+    assert [(row.status, row.cnr) for row in run()[0].rows] == [("failed", None)]
+    make_cohort("a")
+    assert run()[0].rows == first.rows
+
+
+def test_a_case_without_a_segmentation_still_has_its_row(make_cohort, run):
+    (make_cohort("a") / "a.seg.nrrd").unlink()
+    batch, _ = run()
+    assert [(row.case, row.status) for row in batch.rows] == [("a", "no segmentation")]
+    assert not batch.failures
+
+
+@pytest.mark.parametrize("out", ["cohort", "cohort/results"])
+def test_results_inside_the_cohort_are_never_taken_for_cases(make_cohort, run, out):
+    make_cohort("a")
+    run(out=out)
+    batch, work = run(out=out)
+    assert (work, [row.case for row in batch.rows]) == ([], ["a"])
+
+
+def test_a_case_in_a_subfolder_keeps_its_result_when_a_namesake_joins(make_cohort, run):
+    make_cohort("p1/scan")
+    run()
+    make_cohort("p2/scan")
+    assert run()[1] == ["process p2/scan", "review p2/scan"]
+
+
+def test_cases_that_took_another_frame_are_not_pooled(make_cohort, run):
+    with h5py.File(make_cohort("a", "b", "c") / "b.h5", "r+") as file:
+        file["arfi/time_ms"][2] = 0.54
+    batch, _ = run()
+    a, b, c = (row.settings_id for row in batch.rows)
+    assert a == c != b
+    assert "These differ in: time_ms." in Page(batch.summary).text
+
+
+def test_names_stay_text_and_results_stay_in_their_folder(make_cohort, run, tmp_path):
+    names = ["=1+1", "../up", '<script>"é', "cohort.csv", "007", "@x", "NUL"]
+    with (make_cohort("a") / "list.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [(name, "a.h5", "-2+3", "a.seg.nrrd") for name in names]
+        csv.writer(file).writerows([("case", "path", "reader", "segmentation"), *rows])
+    batch, _ = run(cohort="cohort/list.csv")
+    assert [(row["case"], row["reader"]) for row in table_of(tmp_path / "out")] == [
+        ("'" * (name[0] in "=@") + name, "'-2+3") for name in names
+    ]
+    assert {path.name for path in tmp_path.iterdir()} == {"cohort", "out"}
+    assert [(tmp_path / "out" / row.report).read_text() for row in batch.rows] == names
+    page = Page(batch.summary)
+    assert [row[0] for row in page.rows[1:]] == names
+    assert "script" not in page.tags
+
+
+def test_results_never_land_in_a_sweeps_own_folder(tmp_path, run):
+    (tmp_path / "cohort/sweep").mkdir(parents=True)
+    (tmp_path / "cohort/sweep/arfi.toml").touch()
+    batch, work = run(out="cohort")
+    assert not work
+    assert "Choose another --out" in batch.failures[0].error
+
+
+def test_the_users_table_is_never_overwritten(make_cohort, run):
+    table = make_cohort("a") / "cohort.csv"
+    table.write_text("case\na.h5\n")
+    with pytest.raises(ArfiError, match="would replace"):
+        run(cohort="cohort/cohort.csv", out="cohort")
+    with pytest.raises(ArfiError, match="would replace"):
+        run(out="cohort")
+    assert table.read_text() == "case\na.h5\n"
