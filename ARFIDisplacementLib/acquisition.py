@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -52,19 +53,24 @@ class Acquisition:
         )
 
 
+class ReadMaps(Protocol):
+    """One plane as float32 (time, line, sample), at ascending time indices or else at all."""
+
+    def __call__(self, plane: int, times: Sequence[int] | None = None, /) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Precomputed:
     """A sweep whose displacement another program estimated, or a B-mode sweep alone.
 
-    `read_displacement(plane)` gives µm, positive away from the probe, as float32 of shape
-    (time, line, sample); `read_correlation` gives 0 to 1 in the same shape. For B-mode
-    alone both are None, `time_ms` is empty and `fan` is the B-mode's.
+    `read_displacement` gives µm, positive away from the probe, and `read_correlation` 0 to 1.
+    For B-mode alone both are None, `time_ms` is empty and `fan` is the B-mode's.
     """
 
     fan: Fan
     time_ms: Floats
-    read_displacement: Callable[[int], Floats] | None
-    read_correlation: Callable[[int], Floats] | None = None
+    read_displacement: ReadMaps | None
+    read_correlation: ReadMaps | None = None
     bmode: BMode | None = None
     source: Path | None = None
     notes: Mapping[str, str] = field(default_factory=dict)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import validation
-from ..acquisition import Acquisition, BMode, Case, Precomputed
+from ..acquisition import Acquisition, BMode, Case, Precomputed, ReadMaps
 from ..arrays import Floats, Mask
 from ..errors import ArfiError
 from . import axes, keys
@@ -38,6 +38,7 @@ def assemble(recording: Recording, description: Description, source: Path) -> Ca
         return Precomputed(bmode.fan, np.empty(0), None, None, bmode, source, notes)
 
     layout = axes.layout(recording, facts)
+    _check_depths_agree(layout.fan.depth_mm, facts)
     time_ms = axes.times(recording, facts)
     if recording.bmode:
         bmode, notes["bmode_scale"] = assemble_bmode(recording.bmode, recording, facts, source)
@@ -53,14 +54,10 @@ def assemble(recording: Recording, description: Description, source: Path) -> Ca
 
     usable = _usable(recording, facts)
     if recording.content == "displacement":
-        frames = np.flatnonzero(usable).tolist()
-
-        def whole_planes(read: ReadFrames) -> Any:
-            read_frames = lazily(read)
-            return lambda plane: read_frames(plane, frames).astype(np.float32, copy=False)
-
-        correlation = recording.read_correlation and whole_planes(recording.read_correlation)
-        displacement = whole_planes(recording.read)
+        correlation = recording.read_correlation and _of_usable(
+            lazily(recording.read_correlation), usable
+        )
+        displacement = _of_usable(lazily(recording.read), usable)
         return Precomputed(
             layout.fan, time_ms[usable], displacement, correlation, bmode, source, notes
         )
@@ -116,6 +113,21 @@ def _complete_facts(recording: Recording, description: Description) -> dict[str,
     return {"angle_deg": 0.0, "probe_radius_mm": 0.0} | facts
 
 
+def _check_depths_agree(depth_mm: Floats, facts: dict[str, Any]) -> None:
+    """Where depth is given in two ways, neither may be dropped in silence."""
+    step_mm = np.ptp(depth_mm) / (len(depth_mm) - 1)
+    implied = {"first_depth_mm": (depth_mm[0], step_mm / 2)}
+    if "sound_speed_m_s" in facts:
+        rate_hz = 500 * validation.constant("sound_speed_m_s", facts["sound_speed_m_s"]) / step_mm
+        implied["sampling_frequency_hz"] = (rate_hz, rate_hz / 100)
+    for key, (value, tolerance) in implied.items():
+        if abs(facts.get(key, value) - value) > tolerance:
+            raise ArfiError(
+                f"{key} is {facts[key]:g}, but depth_mm makes it {value:g}. Give either depth_mm, "
+                "or both sampling_frequency_hz and first_depth_mm."
+            )
+
+
 def _usable(recording: Recording, facts: dict[str, Any]) -> Mask:
     frames = recording.shape[1]
     usable = np.ones(frames, bool) if recording.usable is None else recording.usable.copy()
@@ -124,6 +136,15 @@ def _usable(recording: Recording, facts: dict[str, Any]) -> Mask:
             raise ArfiError(f"unusable_frames names frame {number}, but there are {frames}.")
         usable[number - 1] = False
     return usable
+
+
+def _of_usable(read: ReadFrames, usable: Mask) -> ReadMaps:
+    def read_maps(plane: int, times: Sequence[int] | None = None) -> Floats:
+        frames = np.flatnonzero(usable)
+        chosen = frames if times is None else frames[list(times)]
+        return read(plane, chosen.tolist()).astype(np.float32, copy=False)
+
+    return read_maps
 
 
 def _demodulation_hz(recording: Recording, facts: dict[str, Any], step: int) -> float | Floats:

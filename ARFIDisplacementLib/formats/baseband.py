@@ -1,5 +1,6 @@
 """From stored echoes to baseband I/Q in our convention, checked against the data's spectrum."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,34 +32,30 @@ class Convention:
 
 def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
     """`stored.read_iq` gives the samples as they are in the file."""
-    carrier_rad = np.broadcast_to(stored.sampling.carrier_rad_per_sample, stored.fan.shape[2])
-    if convention.rf and carrier_rad.max() >= np.pi:
-        raise ArfiError(
-            "RF needs more than two samples per period: check rf, depth_mm and "
-            "demodulation_frequency_hz."
-        )
     probe = _frame_with_echoes(stored)
     offset = _zero_level(probe) if convention.unsigned else 0
     gain = _safe_gain(probe - offset)
+    step = _rf_step(stored) if convention.rf else 1
+    thinned = _thinned(stored, step)
+    carrier_rad = np.broadcast_to(thinned.sampling.carrier_rad_per_sample, thinned.fan.shape[2])
     phase_rad = np.cumsum(carrier_rad, dtype=float) - carrier_rad[0]
     demodulation = np.exp(-1j * phase_rad).astype(np.complex64)
 
-    def complex_samples(block: NDArray[Any]) -> Complexes:
+    def complex_samples(block: NDArray[Any], step: int) -> Complexes:
         if offset or gain != 1:
             block = (block - offset) * gain
-        return _analytic(block) if convention.rf else block.astype(np.complex64, copy=False)
+        return _analytic(block, step) if convention.rf else block.astype(np.complex64, copy=False)
 
     def read_iq(plane: int, frames: Sequence[int]) -> Complexes:
-        iq = complex_samples(stored.read_iq(plane, frames))
+        iq = complex_samples(stored.read_iq(plane, frames), step)
         if convention.conjugate:
             np.conjugate(iq, out=iq)
         if convention.carrier_kept:
             iq *= demodulation
         return iq
 
-    _check_spectrum(complex_samples(probe), stored, convention)
-    acquisition = replace(stored, read_iq=read_iq)
-    return _thinned(acquisition) if convention.rf else acquisition
+    _check_spectrum(complex_samples(probe, 1), stored, convention)
+    return replace(thinned, read_iq=read_iq)
 
 
 def _frame_with_echoes(stored: Acquisition) -> NDArray[Any]:
@@ -86,20 +83,18 @@ def _safe_gain(frame: NDArray[Any]) -> float:
     return 1.0 if bits in _SAFE_GAIN_BITS else 2.0 ** (10 - bits)
 
 
-def _analytic(rf: NDArray[Any]) -> Complexes:
-    from scipy import fft
+def _rf_step(stored: Acquisition) -> int:
+    """RF is sampled far more finely than its baseband needs: keep every this many samples."""
+    samples_per_period = 2 * np.pi / stored.sampling.carrier_rad_per_sample.max()
+    if samples_per_period < _RF_SAMPLES_PER_PERIOD + 1e-3:
+        raise ArfiError(
+            "RF needs more than two samples per period: check rf, depth_mm and "
+            "demodulation_frequency_hz."
+        )
+    return int(samples_per_period / _RF_SAMPLES_PER_PERIOD + 1e-3)
 
-    samples = rf.shape[-1]
-    length = fft.next_fast_len(samples + 64, real=True)  # The padding keeps the two ends apart.
-    spectrum = fft.rfft((rf - rf.mean(-1, keepdims=True)).astype(np.float32), length)
-    return np.ascontiguousarray(fft.ifft(2 * spectrum, length)[..., :samples])
 
-
-def _thinned(acquisition: Acquisition) -> Acquisition:
-    """RF is sampled far more finely than its baseband needs."""
-    from scipy.signal import resample_poly
-
-    step = int(acquisition.sampling.samples_per_period / _RF_SAMPLES_PER_PERIOD + 1e-3)
+def _thinned(acquisition: Acquisition, step: int) -> Acquisition:
     frequency_hz = acquisition.demodulation_frequency_hz
     return replace(
         acquisition,
@@ -107,10 +102,17 @@ def _thinned(acquisition: Acquisition) -> Acquisition:
         demodulation_frequency_hz=(
             frequency_hz[::step] if isinstance(frequency_hz, np.ndarray) else frequency_hz
         ),
-        read_iq=lambda plane, frames: np.ascontiguousarray(
-            resample_poly(acquisition.read_iq(plane, frames), 1, step, axis=-1), np.complex64
-        ),
     )
+
+
+def _analytic(rf: NDArray[Any], step: int) -> Complexes:
+    """At every `step`-th sample, from the positive frequencies that this rate can hold."""
+    from scipy import fft
+
+    samples = math.ceil(rf.shape[-1] / step)
+    length = fft.next_fast_len(samples + 32, real=True)  # The padding keeps the two ends apart.
+    centred = (rf - rf.mean(-1, keepdims=True)).astype(np.float32, copy=False)
+    return fft.ifft(fft.rfft(centred, length * step), length)[..., :samples] * (2 / step)
 
 
 def _check_spectrum(frame: Complexes, stored: Acquisition, convention: Convention) -> None:

@@ -67,4 +67,4 @@ def text_attribute(owner: h5py.HLObject | None, name: str) -> str | None:
     if value is None:
         return None
     text = np.ravel(value)[0]
-    return text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+    return (text.decode(errors="replace") if isinstance(text, bytes) else str(text)).strip()

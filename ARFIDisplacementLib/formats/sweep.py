@@ -10,20 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ArfiError
+from ..parallel import available_cores, in_order
 from .paths import naming
 from .recording import ReadFrames, Recording
 from .stored import shape_text
 
-_OPEN_PLANES = 4
 _AXES = "(plane x frame x line x sample)"
 
 
 def stack(paths: Sequence[Path], open_file: Callable[[Path], Recording]) -> Recording:
     """Every file is checked now, but only a few stay open, or in memory, at a time."""
 
-    @lru_cache(maxsize=_OPEN_PLANES)
+    raw: dict[int, Recording] = {}  # These hold neither a file nor samples.
+
+    @lru_cache(maxsize=available_cores() + 2)
     def opened(plane: int) -> Recording:
-        return open_file(paths[plane])
+        recording = raw.get(plane) or open_file(paths[plane])
+        return recording if recording.variables else raw.setdefault(plane, recording)
 
     def reader(pick: Callable[[Any], ReadFrames]) -> ReadFrames:
         def read(plane: int, frames: Sequence[int]) -> NDArray[Any]:
@@ -36,8 +39,7 @@ def stack(paths: Sequence[Path], open_file: Callable[[Path], Recording]) -> Reco
     usable, angles = np.ones(first.shape[1], bool), []
     notes: dict[str, str] = {}
     has_bmode = has_correlation = True
-    for plane, path in enumerate(paths):
-        recording = opened(plane)
+    for path, recording in zip(paths, in_order(opened, range(len(paths))), strict=True):
         with naming(path):
             _check_alike(recording, first, paths[0])
         usable &= True if recording.usable is None else recording.usable

@@ -64,6 +64,8 @@ def test_an_undescribed_array_is_shown_with_the_lines_to_add(tmp_path):
         ("angle_deg = 'absent.csv'", "absent.csv: there is no such file"),
         ("angle_deg = '//server/share/a.csv'", "network"),
         ("midline_deg = nan", "midline_deg"),
+        ("first_depth_mm = 2", "depth_mm makes it 0"),
+        ("depth_mm = {start = 0, step = 0.077}\nsampling_frequency_hz = 5e6", r"makes it 1e\+07"),
     ],
 )
 def test_a_wrong_line_is_explained(tmp_path, line, cause):

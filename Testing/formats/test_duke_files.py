@@ -30,6 +30,12 @@ def test_a_scanner_result_brings_its_correlation_and_picture(tmp_path, version, 
     assert 20 * np.log10(case.bmode.read_envelope(0)[2, 1]) == pytest.approx(50)
 
 
+def test_single_times_are_read_from_among_the_usable(tmp_path):
+    values = np.broadcast_to(np.arange(6.0)[:, None, None], (6, 8, 96))
+    case = read(write_duke_result(tmp_path / "res.mat", values), unusable_frames=3)
+    assert case.read_displacement(0, [1, 2])[:, 0, 0].tolist() == [1, 3]
+
+
 def test_a_result_with_a_fourth_axis_needs_its_order(tmp_path):
     path = write_duke_result(tmp_path / "res.mat", truth.displacement_um())
     options = {"angle_deg": truth.ANGLE_DEG, "probe_radius_mm": 10}

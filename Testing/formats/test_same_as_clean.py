@@ -61,7 +61,7 @@ def test_any_gain(tmp_path, gain):
 
 
 def test_names_in_any_letter_case(tmp_path):
-    path = write_native(tmp_path / "case.h5", probe_radius_mm=None)
+    path = write_native(tmp_path / "case.h5", probe_radius_mm=None, format="ARFI-Acquisition")
     with h5py.File(path, "a") as file:
         file.move("arfi/iq", "arfi/IQ")
         file.move("arfi", "ARFI")

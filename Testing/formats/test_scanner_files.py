@@ -5,7 +5,14 @@ import pytest
 from ARFIDisplacementLib import ArfiError, read
 
 from . import truth
-from .writers import GEOMETRY, struct_array, write_qiba, write_swif, write_uff
+from .writers import (
+    GEOMETRY,
+    struct_array,
+    write_beamformed_by_ustb,
+    write_qiba,
+    write_swif,
+    write_uff,
+)
 
 BEAMS = {"on_axis_beams": [2, 3, 4, 5], "lateral_mm": truth.LATERAL_MM}
 SWEEP = BEAMS | {"angle_deg": truth.ANGLE_DEG, "probe_radius_mm": 10}
@@ -131,3 +138,13 @@ def test_uff_with_several_images_needs_a_choice(tmp_path, iq):
     with pytest.raises(ArfiError, match=r"(?s)first, second.*variable ="):
         read(path, **options)
     np.testing.assert_array_equal(truth.all_iq(read(path, variable="second", **options))[0], 2 * iq)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")  # A plane wave's source is at infinity.
+@pytest.mark.parametrize("modulation_hz", [0, truth.CARRIER_HZ])
+def test_uff_that_ustb_has_beamformed_moves_the_right_way(tmp_path, monkeypatch, modulation_hz):
+    monkeypatch.setattr("ustb.midprocess.das.das_kernel", None)  # Compiling it takes longer.
+    path = write_beamformed_by_ustb(tmp_path / "a.uff", modulation_hz)
+    acquisition = read(path, time_ms=[-0.3, 0.5])
+    # Oblique paths to the aperture's ends shorten the shift a little.
+    assert truth.shift_um(acquisition).mean() == pytest.approx(truth.SHIFT_UM, rel=0.06)

@@ -3,8 +3,8 @@
 import h5py
 import hdf5storage
 import numpy as np
+import pyuff_ustb as uff
 import scipy.io
-from pyuff_ustb import BeamformedData, LinearScan
 
 from . import truth
 
@@ -114,9 +114,9 @@ def write_qiba(folder, stamp, iq, lateral_mm=truth.LATERAL_MM, push_cycles=0, **
 
 
 def write_uff(path, iq, lateral_mm=truth.LATERAL_MM, name="b_data", **fields):
-    scan = LinearScan(x_axis=1e-3 * lateral_mm, z_axis=1e-3 * truth.DEPTH_MM)
+    scan = uff.LinearScan(x_axis=1e-3 * lateral_mm, z_axis=1e-3 * truth.DEPTH_MM)
     data = iq.reshape(len(iq), -1).T[:, None, None, :]
-    BeamformedData(scan=scan, data=data, **fields).write(str(path), name)
+    uff.BeamformedData(scan=scan, data=data, **fields).write(str(path), name)
     return path
 
 
@@ -128,4 +128,38 @@ def write_duke_result(path, displacement_um, version="5", **changes):
 def write_duke_bmode(path, image, angle_deg, lateral_mm):
     with h5py.File(path, "w") as file:
         file.update(bimg=image, eleAngle=angle_deg, lat=lateral_mm[:, None], axial=truth.DEPTH_MM)
+    return path
+
+
+def write_beamformed_by_ustb(path, modulation_hz):
+    """Two plane-wave frames of channel data, between which the scatterers move away."""
+    from ustb.midprocess.das import DAS
+
+    speed, carrier_hz, rate_hz = truth.SPEED_M_S, truth.CARRIER_HZ, 20e6
+    origin, far = (uff.Point(distance=d, azimuth=0, elevation=0) for d in (0, np.inf))
+    probe = uff.LinearArray(N=8, pitch=3e-4, element_width=3e-4, element_height=5e-3, origin=origin)
+    rng = np.random.default_rng(0)
+    x_m, z_m = rng.uniform([-2e-3, 8e-3], [2e-3, 16e-3], (100, 2)).T
+    z_m = z_m + np.array([[0], [1e-6 * truth.SHIFT_UM]])
+    time_s = np.arange(500)[:, None, None, None] / rate_hz
+    arrival_s = (z_m + np.hypot(probe.x.reshape(-1, 1, 1) - x_m, z_m)) / speed
+    periods = (time_s - arrival_s) * carrier_hz
+    echoes = np.exp(-0.5 * periods**2 + 2j * np.pi * periods).sum(axis=-1)[:, :, None]
+    wave = {"wavefront": uff.Wavefront.plane, "source": far, "origin": origin, "delay": 0.0}
+    beamformer = DAS()
+    beamformer.scan = uff.LinearScan(
+        x_axis=truth.LATERAL_MM / 1e3, z_axis=np.arange(225, 350) * 4e-5
+    )
+    beamformer.channel_data = uff.ChannelData(
+        data=echoes * np.exp(-2j * np.pi * carrier_hz * time_s) if modulation_hz else echoes.real,
+        sampling_frequency=rate_hz,
+        modulation_frequency=modulation_hz,
+        initial_time=0.0,
+        sound_speed=speed,
+        probe=probe,
+        sequence=[uff.Wave(probe=probe, sound_speed=speed, **wave)],
+        pulse=uff.Pulse(center_frequency=carrier_hz),
+    )
+    uff.BeamformedData(scan=beamformer.scan, data=beamformer.go().data).write(str(path), "b_data")
+    beamformer.channel_data.write(str(path), "channel_data", ignore_missing_compulsory_fields=True)
     return path

@@ -10,6 +10,7 @@ from ...errors import ArfiError
 from .. import hdf5
 from ..description import Description
 from ..keys import ORIENTATION_KEYS
+from ..paths import folded
 from ..recording import Recording
 from ..stored import ORDER, Planes, shape_text
 from ..variables import Variables, open_variables
@@ -88,7 +89,7 @@ def _check_not_applied_twice(notes: dict[str, str], description: Description) ->
 
 
 def _check_version(file: h5py.File | None) -> None:
-    if hdf5.text_attribute(file, "format") != FORMAT:
+    if folded(hdf5.text_attribute(file, "format") or "") != FORMAT:
         raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
     version = hdf5.text_attribute(file, "version")
     if version is None:

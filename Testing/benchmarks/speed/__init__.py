@@ -1,0 +1,1 @@
+"""Times this project beside its peers: `python -m Testing.benchmarks.speed --help`."""

@@ -1,0 +1,100 @@
+"""Cases of the scanner's size. A few simulated planes are repeated, as simulation is slow."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ARFIDisplacementLib import read
+from ARFIDisplacementLib.acquisition import BMode
+from ARFIDisplacementLib.formats import native
+from ARFIDisplacementLib.segmentation import write_segmentation
+from ARFIDisplacementLib.simulation import FULL_SIZE, prostate_case, write_case
+
+FULL_PLANES, LINES, FRAMES = FULL_SIZE["planes"], FULL_SIZE["lines"], 50
+_SIMULATED_PLANES = 3
+_RECOVERED_FRAMES = 5
+
+
+@dataclass(frozen=True)
+class Size:
+    planes: int
+    lines: int = LINES
+    frames: int = FRAMES
+
+    def __str__(self):
+        return f"{self.planes}x{self.frames}x{self.lines}"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What every section is given. `inputs` may be left from an earlier run."""
+
+    inputs: Path
+    scratch: Path
+    planes: int
+    itk_python: Path | None
+    everything: bool
+
+    @property
+    def full(self):
+        return Size(self.planes)
+
+    @property
+    def sizes(self):
+        return {"One line": Size(1, 1), "One plane": Size(1), "Full case": self.full}
+
+    def acquisition(self, size):
+        return _tiled(self.inputs / "simulated.h5", size)
+
+    def native_file(self, size):
+        """With its segmentation beside it."""
+        path = self.inputs / f"{size}.h5"
+        if not path.exists():
+            write_segmentation(prostate_case().segments(), path.with_suffix(".seg.nrrd"))
+            native.write(self.acquisition(size), path)
+        return path
+
+    def frame_pair(self):
+        """One plane's last reference and its frame at 0.5 ms, with their sampling."""
+        acquisition = self.acquisition(Size(1))
+        return *acquisition.read_iq(0, pair_frames(acquisition)), acquisition.sampling
+
+
+def pair_frames(acquisition):
+    reference = np.flatnonzero(acquisition.usable & (acquisition.time_ms < 0))[-1]
+    return [int(reference), int(np.abs(acquisition.time_ms - 0.5).argmin())]
+
+
+@cache
+def _simulated(path):
+    if not path.exists():
+        write_case(prostate_case(**FULL_SIZE | {"planes": _SIMULATED_PLANES, "sweep_deg": 2}), path)
+    case, planes = read(path), range(_SIMULATED_PLANES)
+    iq = [case.read_iq(plane, range(FRAMES)) for plane in planes]
+    return case, iq, [case.bmode.read_envelope(plane) for plane in planes]
+
+
+def _tiled(path, size):
+    """Frames past the simulated ones repeat its last few, in which the tissue has recovered."""
+    case, iq, envelopes = _simulated(path)
+    extra = np.arange(size.frames - FRAMES)
+    frame_of = np.append(np.arange(FRAMES), FRAMES - 1 - extra % _RECOVERED_FRAMES)
+    later_ms = case.time_ms[-1] + (1 + extra) * np.diff(case.time_ms)[-1]
+    angle_deg = FULL_SIZE["sweep_deg"] * np.linspace(-0.5, 0.5, size.planes) * (size.planes > 1)
+    lines = slice((LINES - size.lines) // 2, (LINES + size.lines) // 2)
+    bmode = BMode(
+        replace(case.bmode.fan, angle_deg=angle_deg[::-1]),
+        lambda plane: envelopes[plane % len(envelopes)],
+    )
+    return replace(
+        case,
+        fan=replace(case.fan, angle_deg=angle_deg, lateral_mm=case.fan.lateral_mm[lines]),
+        time_ms=np.append(case.time_ms, later_ms),
+        usable=case.usable[frame_of],
+        read_iq=lambda plane, frames: iq[plane % len(iq)][frame_of[list(frames)], lines],
+        bmode=bmode if size.lines == LINES else None,
+        lines_per_push=min(case.lines_per_push, size.lines),
+        notes={"simulated": "repeated planes"},
+    )

@@ -1,0 +1,56 @@
+"""Our Loupas on one plane, beside other libraries' autocorrelators on the same samples."""
+
+from dataclasses import asdict
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+
+import ARFIDisplacementLib as arfi
+
+from .timing import Timing, beside_peers, repeated
+
+_KERNEL_SAMPLES = 3  # 1.5 wavelengths
+
+
+def run(bench):
+    reference, tracked, sampling = bench.frame_pair()
+    frames = np.stack([reference.T, tracked.T], axis=-1).copy()  # The peers' own axis order.
+    ours = repeated(lambda: arfi.estimate(reference, tracked, "loupas", **asdict(sampling)))
+    peers = {
+        "PyMUST `iq2doppler` (Kasai)": find_spec("pymust") and _pymust(frames, sampling),
+        "ultraspy `get_color_doppler_map` (Kasai)": find_spec("ultraspy") and _ultraspy(frames),
+        "ustb, modified autocorrelation (Loupas)": find_spec("ustb") and _ustb(frames, sampling),
+    }
+    return beside_peers("One plane of {} × {}".format(*reference.shape), {"Ours": ours} | peers)
+
+
+def _pymust(frames, sampling):
+    import pymust
+
+    param = pymust.utils.Param()
+    param.fc, param.c, param.PRF = sampling.carrier_hz, sampling.sound_speed_m_s, 8e3
+    return repeated(lambda: pymust.iq2doppler(frames, param, np.array([_KERNEL_SAMPLES, 1])))
+
+
+def _ultraspy(frames):
+    from ultraspy.cpu.doppler import get_color_doppler_map
+
+    return repeated(lambda: get_color_doppler_map(frames, 1.0, kernel=_KERNEL_SAMPLES))
+
+
+def _ustb(frames, sampling):
+    """It takes no fewer than two pairs, so its time is halved."""
+    from pyuff_ustb import LinearScan
+    from ustb.beamformed_data import BeamformedData
+    from ustb.postprocess import ModifiedAutocorrelationDisplacementEstimation
+
+    samples, lines, _ = frames.shape
+    depth_m = 1e-3 * sampling.sample_spacing_mm * np.arange(samples)
+    scan = LinearScan(x_axis=1e-3 * sampling.line_spacing_mm * np.arange(lines), z_axis=depth_m)
+    pixels = frames[..., [0, 1, 0]].transpose(1, 0, 2).reshape(-1, 1, 1, 3)
+    step = ModifiedAutocorrelationDisplacementEstimation()
+    step.input, step.packet_size = BeamformedData(scan, pixels), 2
+    step.channel_data = SimpleNamespace(sound_speed=sampling.sound_speed_m_s)
+    timing = repeated(step.go)
+    return Timing(timing.first_s / 2, timing.median_s / 2)
