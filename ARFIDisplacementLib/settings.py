@@ -82,7 +82,7 @@ class Settings:
             self._store_number("recovery_ms", positive=True)
         for name in ("model", "normalize"):
             if getattr(self, name) is not None:
-                self._store(name, os.fspath(getattr(self, name)))
+                self._store_path(name)
         if self.model is not None and "cnn" not in self.methods:
             self._refuse("method", "cnn or both when a model file is given")
 
@@ -122,6 +122,12 @@ class Settings:
         if not isinstance(value, Real) or not math.isfinite(value) or (positive and value <= 0):
             self._refuse(name, "a positive number" if positive else "a finite number")
         self._store(name, float(value))
+
+    def _store_path(self, name: str) -> None:
+        value = getattr(self, name)
+        if not value or not isinstance(value, str | os.PathLike):
+            self._refuse(name, "a path" + f' or "{NORMALIZE_BY_CASE}"' * (name == "normalize"))
+        self._store(name, os.fspath(value))
 
     def _store(self, name: str, plain_value: object) -> None:
         """NumPy scalars and paths become the plain values that JSON can hold."""

@@ -58,6 +58,7 @@ def replacing_run(folder: Path | str) -> Iterator[Path]:
     or that is in the way, moves to a subfolder `earlier-N`. Other files stay.
     """
     folder = Path(folder)
+    is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _remove_abandoned_drafts(folder)
@@ -71,6 +72,10 @@ def replacing_run(folder: Path | str) -> Iterator[Path]:
             f"{folder}: the result could not be written ({error.strerror or error}). Earlier "
             "results are intact. Free some space, or choose another folder."
         ) from error
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # Only a failure leaves it empty.
 
 
 def _swap(draft: Path, folder: Path, trash: Path) -> None:

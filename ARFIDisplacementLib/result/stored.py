@@ -56,7 +56,7 @@ def load(path: Path) -> Result:
             if is_large:
                 cleanup.pop_all()
             return result
-    except (OSError, KeyError) as error:
+    except (OSError, KeyError, json.JSONDecodeError) as error:
         raise ArfiError(
             f"{path}: not a complete result file ({error}). Process the case again."
         ) from error

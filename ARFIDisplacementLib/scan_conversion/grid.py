@@ -12,6 +12,7 @@ from .axis import Axis
 
 MAX_VOXELS = 400_000_000
 MAX_SLICE_VOXELS = 16_000_000
+MAX_AXIS_VOXELS = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,19 +27,21 @@ class Grid:
     def around(cls, fans: Iterable[Fan], spacing_mm: float) -> "Grid":
         """The smallest grid on multiples of the spacing that holds every fan."""
         extremes_ras = np.concatenate([_extremes_ras(fan) for fan in fans])
-        first = np.round(extremes_ras.min(axis=0) / spacing_mm)
-        counts = np.round(extremes_ras.max(axis=0) / spacing_mm) - first + 1
-        with np.errstate(over="ignore"):
-            excess = max(
-                (counts.prod() / MAX_VOXELS) ** (1 / 3),
-                (counts[:2].prod() / MAX_SLICE_VOXELS) ** (1 / 2),
-            )
-        if not excess <= 1:
+        low_mm, high_mm = extremes_ras.min(axis=0), extremes_ras.max(axis=0)
+        size_mm = high_mm - low_mm + spacing_mm
+        finest_mm = max(
+            (size_mm.prod() / MAX_VOXELS) ** (1 / 3),
+            (size_mm[:2].prod() / MAX_SLICE_VOXELS) ** (1 / 2),
+            size_mm.max() / MAX_AXIS_VOXELS,
+        )
+        if spacing_mm < finest_mm:
             raise ArfiError(
-                f"A spacing of {spacing_mm:g} mm needs {' x '.join(f'{n:.0f}' for n in counts)} "
-                f"voxels; the limit is {MAX_VOXELS:,} in all and {MAX_SLICE_VOXELS:,} in a "
-                f"slice. Set spacing_mm (--spacing-mm) to {1.1 * excess * spacing_mm:.2g} or more."
+                f"A spacing of {spacing_mm:g} mm needs too many voxels; the limit is "
+                f"{MAX_VOXELS:,} in all, {MAX_SLICE_VOXELS:,} in a slice and {MAX_AXIS_VOXELS:,} "
+                f"along an axis. Set spacing_mm (--spacing-mm) to {1.1 * finest_mm:.2g} or more."
             )
+        first = np.round(low_mm / spacing_mm)
+        counts = np.round(high_mm / spacing_mm) - first + 1
         right, anterior, superior = (first * spacing_mm).tolist()
         columns, rows, slices = counts.astype(int).tolist()
         return cls((right, anterior, superior), spacing_mm, (slices, rows, columns))
