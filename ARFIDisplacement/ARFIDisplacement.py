@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import slicer
-from ARFIDisplacementPanel import samples, session
+from ARFIDisplacementPanel import dependencies, samples, session
 from ARFIDisplacementPanel.drops import FileReader, FolderDrop
 from ARFIDisplacementPanel.logic import ConsoleLogic
 from ARFIDisplacementPanel.panel import Panel
@@ -39,6 +39,7 @@ class ARFIDisplacement(ScriptedLoadableModule):
             "Networks for Displacement Estimation in ARFI Imaging, 2021."
         )
         slicer.app.connect("startupCompleted()", register)
+        slicer.app.connect("aboutToQuit()", session.close)
 
 
 def register() -> None:
@@ -71,6 +72,8 @@ class ARFIDisplacementTest(ScriptedLoadableModuleTest):
         slicer.mrmlScene.Clear()
 
     def test_simulatedLesionIsFoundStiff(self) -> None:
+        if slicer.app.testingEnabled() and not dependencies.installed():
+            self.skipTest("The Python packages are missing, and nobody is there to agree to them.")
         logic = ARFIDisplacementLogic()
         case = logic.loadSample("prostate", planes=13, sweep_deg=80, lines=64, samples=140)
         logic.apply(method="both", spacing_mm=0.4)

@@ -1,5 +1,6 @@
 """The library's Python packages, installed at first use if the user agrees."""
 
+from importlib import invalidate_caches
 from importlib.metadata import distributions
 from pathlib import Path
 from subprocess import CalledProcessError
@@ -38,6 +39,7 @@ def ensure() -> None:
             )
         except (RuntimeError, CalledProcessError) as error:
             raise ArfiError(f"{_missing()}\n\n{error}") from error
+    invalidate_caches()
     if not installed():
         raise ArfiError(_missing())
 

@@ -18,7 +18,8 @@ _CONFIDENCE = 0.8
 
 
 def nameFilter() -> str:
-    return f"{_('ARFI case')} ({' '.join('*' + suffix for suffix in formats.SUFFIXES)})"
+    patterns = " ".join(f"*{suffix}" for suffix in formats.SUFFIXES)
+    return _("ARFI case") + f" ({patterns})"
 
 
 def isCase(path: Path) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import qt
@@ -25,7 +24,7 @@ _NUMBERS = {
     "kernel_lines": None,
     "recovery_ms": 0.0,
 }
-_FLAGS = ("all_times", "motion_filter", "mask")
+_FLAGS = ("all_times", "motion_filter", "mask", "sign_check", "denoise")
 _FROM_FILE = "<file>"
 
 
@@ -57,7 +56,7 @@ class EstimateSection(Section):
             self.on(self._control(name), "toggled(bool)", self._setter(name))
         for name in self._choices:
             self.onChoice(self._control(name), self._setter(name))
-        self.on(self.ui.applyButton, "clicked()", partial(self.logic.apply, wait=False))
+        self.on(self.ui.applyButton, "clicked()", self._apply)
         self.on(self.ui.cancelButton, "clicked()", self.logic.cancel)
 
     def show(self, state: PanelState) -> None:
@@ -77,6 +76,12 @@ class EstimateSection(Section):
         self.put(ui.progressBar, value=round(100 * fraction), format=f"{step}  %p%")
         self.put(ui.provenanceSection, visible=state.has_result)
         self.put(ui.provenanceLabel, text=htmlTable(state.provenance.items()))
+
+    def _apply(self) -> None:
+        # On a Mac a click leaves the focus in a box, whose typed number is then not yet its value.
+        for name in _NUMBERS:
+            self._control(name).interpretText()
+        self.logic.apply(wait=False)
 
     def _control(self, setting: str) -> Any:
         return getattr(self.ui, f"setting_{setting}")

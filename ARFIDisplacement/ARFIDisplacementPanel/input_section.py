@@ -10,6 +10,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from ARFIDisplacementLib.formats import parse_options
+from ARFIDisplacementLib.formats.keys import KEYS
 
 from .drops import nameFilter
 from .section import Section, htmlTable
@@ -17,46 +18,61 @@ from .section import Section, htmlTable
 if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.panel_state import PanelState
 
+_BRIEF = ("Format", "Planes", "Depth samples", "Times", "Orientation")
+_SIDECAR = "sidecar"  # An argument of `read` that is no TOML key. The console and shell give it.
+
 
 class InputSection(Section):
     def wire(self) -> None:
         ui = self.ui
+        self._optionsPath, self._sidecar = "", None
         self.onChoice(ui.caseCombo, lambda case: self.logic.presenter.select(case))
         self.on(ui.removeButton, "clicked()", lambda: self.logic.remove(self.case))
         self.on(ui.fileButton, "clicked()", lambda: self.open(self._askForFile()))
         self.on(ui.folderButton, "clicked()", lambda: self.open(self._askForFolder()))
         self.on(ui.pathEdit, "returnPressed()", lambda: self.open(ui.pathEdit.text))
-        self.on(ui.readButton, "clicked()", self._read)
+        self.onChoice(ui.optionCombo, self._addOption)
+        self.on(ui.readButton, "clicked()", lambda: self.open(ui.pathEdit.text))
 
     def open(self, path: str) -> None:
         """Another file never inherits options: a wrong one gives a plausible, wrong picture."""
-        if path:
-            if self.changed(self.ui.optionsEdit, "path", path):
-                self.ui.optionsEdit.plainText = ""
-            self.ui.pathEdit.text = path
-            self._read()
+        if path := path.strip().strip('"'):  # Windows copies a path with quotes.
+            if self._optionsPath not in ("", path):
+                self._showOptions(path, {})
+            self._optionsPath = self.ui.pathEdit.text = path
+            options = parse_options(self.ui.optionsEdit.plainText)
+            self.logic.presenter.open(path, options | {_SIDECAR: self._sidecar})
 
     def show(self, state: PanelState) -> None:
-        ui = self.ui
+        ui, rows = self.ui, state.summary.items()
         self.offer(ui.caseCombo, state.cases.titles, state.cases.chosen)
         self.put(ui.removeButton, enabled=bool(state.cases.titles))
-        self.put(ui.summaryLabel, text=htmlTable(state.summary.items()), visible=bool(state.summary))
+        for label, is_brief in ((ui.summaryLabel, True), (ui.detailsLabel, False)):
+            table = htmlTable(row for row in rows if (row[0] in _BRIEF) == is_brief)
+            self.put(label, text=table, visible=bool(table))
+        keys = {key: key for key in KEYS if key != "version"}
+        self.offer(ui.optionCombo, {None: _("Add a line...")} | keys, None)
         if self.changed(ui.pathEdit, "case", (state.cases.chosen, state.source, state.reading)):
-            self.changed(ui.optionsEdit, "path", state.source)
             ui.pathEdit.text = state.source
-            ui.optionsEdit.plainText = "\n".join(f"{key} = {_toml(value)}" for key, value in state.reading.items())
-        unread = not state.busy and self._shown[ui.optionsEdit.objectName, "path"] != state.source
+            self._showOptions(state.source, state.reading)
+        # A file that could not be read most often lacks an option.
+        unread = not state.busy and self._optionsPath != state.source
         if self.changed(ui.optionsSection, "needed", unread) and unread:
             ui.optionsSection.collapsed = False
 
-    def _read(self) -> None:
-        path = self.ui.pathEdit.text.strip().strip('"')
-        options = parse_options(self.ui.optionsEdit.plainText)
-        if path:
-            self.logic.presenter.open(path, options)
+    def _showOptions(self, path: str, reading: dict[str, Any]) -> None:
+        self._optionsPath, self._sidecar = path, reading.get(_SIDECAR)
+        lines = [f"{key} = {_toml(value)}" for key, value in reading.items() if key != _SIDECAR]
+        self.ui.optionsEdit.plainText = "\n".join(lines)
+
+    def _addOption(self, key: str | None) -> None:
+        """The value is left to the user: an example that was taken for a default would mislead."""
+        if key:
+            hint = _("as in {example}: {meaning}").format_map(vars(KEYS[key]))
+            self.ui.optionsEdit.appendPlainText(f"{key} =   # {hint}")
 
     def _askForFile(self) -> str:
-        filters = f"{nameFilter()};;{_('All files')} (*)"
+        filters = nameFilter() + ";;" + _("All files") + " (*)"
         parent, start = slicer.util.mainWindow(), self.ui.pathEdit.text
         return str(qt.QFileDialog.getOpenFileName(parent, _("Open an ARFI case"), start, filters))
 

@@ -21,7 +21,9 @@ class MeasureSection(Section):
     def wire(self) -> None:
         ui = self.ui
         self._segmentIds: list[str] = []
-        self.on(ui.addLesionButton, "clicked()", lambda: self.logic.editSegment(self.case.add_lesion()))
+        self.on(
+            ui.addLesionButton, "clicked()", lambda: self.logic.editSegment(self.case.add_lesion())
+        )
         self.on(ui.editButton, "clicked()", self.logic.editSegment)
         self.onChoice(ui.segmentationCombo, lambda node: self.case.use_segments(node))
         self.on(ui.lesionList, "itemChanged(QListWidgetItem*)", self._chooseLesions)
@@ -37,10 +39,14 @@ class MeasureSection(Section):
         self.put(ui.measureSection, enabled=state.has_result)
         self.put(ui.editButton, enabled=bool(state.segments))
         self.put(ui.reportButton, enabled=not state.busy)
-        self.offer(ui.segmentationCombo, {None: _("None")} | segmentations.titles, segmentations.chosen)
+        self.offer(
+            ui.segmentationCombo, {None: _("None")} | segmentations.titles, segmentations.chosen
+        )
         backgrounds = state.segments | {MIRROR: _("Mirror image of each lesion")}
         self.offer(ui.backgroundCombo, backgrounds, state.background)
-        self.put(ui.midlineSpin, enabled=state.midline_mm is not None, value=state.midline_mm or 0.0)
+        self.put(
+            ui.midlineSpin, enabled=state.midline_mm is not None, value=state.midline_mm or 0.0
+        )
         regions = {
             "": _("Whole segments"),
             "Red": _("Current slice of the red view"),
@@ -69,6 +75,8 @@ class MeasureSection(Section):
             slicer.util.mainWindow(), _("Write the report"), str(start), "HTML (*.html)"
         )
         if path:
+            # Qt's own dialog does not add the filter's ending.
+            path += "" if path.lower().endswith((".html", ".htm")) else ".html"
             self.logic.presenter.write_report(path, then=_openInBrowser)
 
 
@@ -89,8 +97,14 @@ def _html(row: Measurement) -> str:
             [_("CNR"), *(f"{each.cnr:.2f}" for each in found)],
             [_("gCNR"), *(f"{each.gcnr:.2f}" for each in found)],
             [_("Contrast"), *(f"{each.contrast:+.0%}" for each in found)],
-            [_("Lesion, µm"), *(f"{each.lesion.mean:.2f} ± {each.lesion.std:.2f}" for each in found)],
-            [_("Healthy, µm"), *(f"{each.background.mean:.2f} ± {each.background.std:.2f}" for each in found)],
+            [
+                _("Lesion, µm"),
+                *(f"{each.lesion.mean:.2f} ± {each.lesion.std:.2f}" for each in found),
+            ],
+            [
+                _("Healthy, µm"),
+                *(f"{each.background.mean:.2f} ± {each.background.std:.2f}" for each in found),
+            ],
         ]
     )
     sizes = [

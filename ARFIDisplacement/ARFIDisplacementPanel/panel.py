@@ -16,15 +16,15 @@ class Panel:
         ui.installButton.connect("clicked()", self._install)
         session.listeners.append(self._draw)
         if dependencies.installed():
-            session.current()
             self._draw()
 
     def open(self, path: str) -> None:
+        self._draw()  # Asks to install what is missing.
         self._input.open(path)
 
     def _install(self) -> None:
         with session.errorsShown():
-            session.current()
+            self._draw()
 
     def _draw(self) -> None:
         from ARFIDisplacementLib.scene.panel_state import panel_state

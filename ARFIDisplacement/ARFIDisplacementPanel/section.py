@@ -49,6 +49,7 @@ class Section:
                 self._shown.pop((control.objectName, "value"), None)
                 with session.errorsShown():
                     action(*arguments)
+                if session.isStarted():
                     session.current().wake()
 
         control.connect(signal, react)

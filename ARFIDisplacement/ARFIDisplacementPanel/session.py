@@ -26,12 +26,13 @@ listeners: list[Callable[[], None]] = []
 class Session:
     def __init__(self) -> None:
         from ARFIDisplacementLib.scene.presenter import Presenter
+        from ARFIDisplacementLib.worker import Job
 
         self._waiting = False
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
+        self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._step)
-        self.presenter: Presenter = Presenter(slicer.mrmlScene, self.wake)
+        self.presenter: Presenter = Presenter(slicer.mrmlScene, Job, self.wake)
         self.wake()
 
     def wake(self) -> None:
@@ -53,14 +54,14 @@ class Session:
 
     def _step(self) -> None:
         more = True  # After a failure, other work may still be queued.
-        try:
-            with errorsShown():
+        with errorsShown():
+            try:
                 more = self._waiting or self.presenter.step()
-        finally:
-            if more:
-                self.wake()
-        for draw in listeners:
-            draw()
+            finally:
+                if more:
+                    self.wake()
+                for draw in listeners:
+                    draw()
 
 
 @cache
@@ -70,9 +71,13 @@ def current() -> Session:
     return Session()
 
 
+def isStarted() -> bool:
+    return bool(current.cache_info().currsize)
+
+
 def close() -> None:
     listeners.clear()
-    if current.cache_info().currsize:
+    if isStarted():
         current().close()
         current.cache_clear()
 

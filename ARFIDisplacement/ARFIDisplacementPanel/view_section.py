@@ -19,10 +19,26 @@ class ViewSection(Section):
         self.on(ui.axialButton, "clicked()", lambda: self.logic.presenter.compare("Axial"))
         self.on(ui.coronalButton, "clicked()", lambda: self.logic.presenter.compare("Coronal"))
         self.onChoice(ui.overlayCombo, lambda name: self.case.show(name))
-        self.on(ui.opacitySlider, "valueChanged(int)", lambda percent: self.case.set_opacity(percent / 100))
-        self.on(ui.lowSpin, "valueChanged(double)", lambda low: self.case.set_range(low, ui.highSpin.value))
-        self.on(ui.highSpin, "valueChanged(double)", lambda high: self.case.set_range(ui.lowSpin.value, high))
-        self.on(ui.timeSlider, "valueChanged(int)", lambda index: self.case.set_time(self.case.result.times_ms[index]))
+        self.on(
+            ui.opacitySlider,
+            "valueChanged(int)",
+            lambda percent: self.case.set_opacity(percent / 100),
+        )
+        self.on(
+            ui.lowSpin,
+            "valueChanged(double)",
+            lambda low: self.case.set_range(low, ui.highSpin.value),
+        )
+        self.on(
+            ui.highSpin,
+            "valueChanged(double)",
+            lambda high: self.case.set_range(ui.lowSpin.value, high),
+        )
+        self.on(
+            ui.timeSlider,
+            "valueChanged(int)",
+            lambda index: self.case.set_time(self.case.result.times_ms[index]),
+        )
         self.on(ui.playButton, "toggled(bool)", self.logic.play)
         self.on(ui.pickButton, "clicked()", lambda: self.case.pick_point())
         self.on(ui.unpickButton, "clicked()", lambda: self.case.plot_line(None))
@@ -35,6 +51,7 @@ class ViewSection(Section):
         self.put(ui.viewFrame, enabled=state.has_result)
         for button in (ui.axialButton, ui.coronalButton):
             self.put(button, enabled=state.can_compare and not state.busy)
+        self.put(ui.orientationLabel, visible=not state.orientation_known)
         self.offer(ui.overlayCombo, state.overlays.titles, state.overlays.chosen)
         self.put(ui.opacitySlider, value=round(100 * state.opacity))
         low, high = state.limits
@@ -44,7 +61,10 @@ class ViewSection(Section):
         last = max(len(state.times_ms) - 1, 0)
         self.put(ui.timeSlider, enabled=has_times, maximum=last, value=state.time_index)
         time_ms = state.times_ms[state.time_index] if state.times_ms else None
-        self.put(ui.timeLabel, text="" if time_ms is None else _("{time} ms").format(time=f"{time_ms:.3f}"))
+        self.put(
+            ui.timeLabel,
+            text="" if time_ms is None else _("{time} ms").format(time=f"{time_ms:.3f}"),
+        )
         self.put(ui.unpickButton, enabled=state.has_point)
         for toggle, checked in ((ui.playButton, state.playing), (ui.curvesCheck, state.curves)):
             toggle.enabled, toggle.checked = has_times, checked

@@ -14,7 +14,7 @@ from .archive import Archive
 from .case import Case
 from .headless import headless_application
 from .layers import main_names
-from .record import new_case_node
+from .record import new_case_node, storable
 
 
 def write_bundle(
@@ -29,8 +29,8 @@ def write_bundle(
         scene = application.GetMRMLScene()
         case = Case(new_case_node(scene, name or Path(source).stem or "ARFI"))
         case.update(settings=asdict(result.settings))
-        if reading is not None:
-            case.update(source=source, reading=dict(reading))
+        if source and reading is not None:
+            case.update(source=str(Path(source).absolute()), reading=storable(reading))
         archive = Archive()
         result.save(archive.path)
         case.take(archive, result, {name: result.volume(name) for name in main_names(result)})

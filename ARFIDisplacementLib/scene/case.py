@@ -19,6 +19,8 @@ from .segments import find_segment
 
 
 class Case(LiveCase):
+    _looked_at_ras: tuple[float, ...] | None = None
+
     def take(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
         """Show a finished run. A rerun keeps the slices, the segments and the transform."""
         is_rerun = self.has_result and views.is_shown(self)
@@ -68,6 +70,8 @@ class Case(LiveCase):
 
     def set_range(self, low: float, high: float) -> None:
         """The values at the ends of the overlay's colour scale."""
+        if not low < high:
+            raise ArfiError(f"The range must run from low to high, not from {low} to {high}.")
         with self._changing():
             views.share_scale(self, self.state.overlay, (low, high))
 
@@ -168,7 +172,8 @@ class Case(LiveCase):
 
     def _switch(self, *, overlay: str, comparison: str) -> None:
         before = self.state
-        point = views.crossing_point(self.scene, before.comparison) if views.is_shown(self) else None
+        point = views.crossing_point(self, self._looked_at_ras) if views.is_shown(self) else None
+        self._looked_at_ras = point
         with self._changing("curves"):
             self.volume(overlay)
             self.update(overlay=overlay, comparison=comparison)
@@ -180,3 +185,4 @@ class Case(LiveCase):
             if aim:
                 views.arrange(self)
                 views.aim(self, point_ras)
+                self._stale.add("zoom")

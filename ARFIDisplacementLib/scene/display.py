@@ -41,7 +41,7 @@ STYLES = (
     Style("std_", "{} standard deviation", (0.0, 2.0), "ocean"),
     Style("correlation", "Correlation", (0.8, 1.0), "ocean"),
     Style("confidence", "Confidence", (0.0, 1.0), "ocean"),
-    Style(BMODE, "B-mode", (10.0, 60.0), "grey"),
+    Style(BMODE, "B-mode", colours.BMODE_RANGE_DB, "grey"),
 )
 
 
@@ -63,7 +63,7 @@ def dress(node: slicer.vtkMRMLScalarVolumeNode, name: str, limits: tuple[float, 
     node.SetVoxelValueUnits(code)
 
     display = slicer.vtkMRMLScalarVolumeDisplayNode()
-    display.AutoWindowLevelOff()  # Its histogram cannot take NaN.
+    display.AutoWindowLevelOff()
     display.SetWindowLevelMinMax(*limits)
     display.SetThreshold(*_ANY_VALUE)  # NaN alone falls outside, and becomes transparent.
     display.ApplyThresholdOn()
@@ -77,8 +77,8 @@ def dress(node: slicer.vtkMRMLScalarVolumeNode, name: str, limits: tuple[float, 
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
         legend.SetTitleText(title_of(name) + (f" ({unit})" if unit else ""))
         legend.SetLabelFormat("%.3g")
-        legend.SetSize(0.12, 0.45)
-        legend.SetPosition(0.98, 0.9)
+        legend.SetSize(0.12, 0.33)
+        legend.SetPosition(0.98, 0.88)
 
 
 def dress_no_estimate(node: slicer.vtkMRMLLabelMapVolumeNode) -> None:

@@ -1,9 +1,7 @@
 """A case's result, and the volume nodes that are converted from it on demand."""
 
-import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +10,6 @@ import slicer
 from ..arrays import Floats, Mask
 from ..errors import ArfiError
 from ..result import Result
-from ..scan_conversion import ScanConverter
 from ..volume import Volume
 from . import bridge, display
 from .archive import Archive
@@ -34,12 +31,13 @@ class Layers(Record):
 
     @property
     def has_result(self) -> bool:
-        return self.get("result") is not None and bool(self.volumes)
+        node = self.get("result")
+        return bool(node and node.GetImageData() and self.volumes)
 
     @cached_property
     def archive(self) -> Archive:
         if (node := self.get("result")) is None or node.GetImageData() is None:
-            raise ArfiError(f"{self.name}: there is no result yet. Press Apply first.")
+            raise self._no_result()
         archive = Archive.from_image(node.GetImageData())
         node.SetAndObserveImageData(archive.to_image())
         return archive
@@ -57,7 +55,7 @@ class Layers(Record):
     def anchor(self) -> slicer.vtkMRMLScalarVolumeNode:
         """A volume that stands for the case's grid and frame."""
         if not self.has_result:
-            raise ArfiError(f"{self.name}: there is no result yet. Press Apply first.")
+            raise self._no_result()
         return self.volumes.get(BMODE) or next(iter(self.volumes.values()))
 
     @property
@@ -65,11 +63,15 @@ class Layers(Record):
         """From the result's coordinates to the volumes' own: what was hardened into them."""
         return bridge.ijk_to_ras_of(self.anchor) @ np.linalg.inv(self.result.grid.ijk_to_ras)
 
+    @property
+    def is_edited(self) -> bool:
+        return any(map(self.was_edited, self.volumes.values()))
+
     def require_unedited(self) -> None:
-        if any(map(self.was_edited, self.volumes.values())):
+        if self.is_edited:
             raise ArfiError(
                 f"{self.name}: its voxels were changed, as hardening a warp does, and no longer "
-                "match the result. Press Apply, and use the warp without hardening it."
+                "match the result. Close the case and open it again. A warp works unhardened."
             )
 
     @staticmethod
@@ -81,13 +83,15 @@ class Layers(Record):
         name = self.result.full_name(name)
         if name not in self.volumes or name in self.outdated():
             self.require_unedited()
-            self._put(name, self.result.volume(name, self.state.time_ms), self.hardened)
+            self._put(name, self._converted(name), self.hardened)
         return self.volumes[name]
 
     def outdated(self) -> list[str]:
         """The volumes that still show an earlier choice of time."""
         current = (None, repr(self.state.time_ms))
-        return [name for name, node in self.volumes.items() if node.GetAttribute(_TIME) not in current]
+        return [
+            name for name, node in self.volumes.items() if node.GetAttribute(_TIME) not in current
+        ]
 
     def store(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
         """Take a new result into the same nodes, and leave them where the user has put them."""
@@ -103,8 +107,6 @@ class Layers(Record):
             node = self.add("result", "vtkMRMLScalarVolumeNode", "result file", hidden=True)
             _store_uncompressed(node)
         node.SetAndObserveImageData(archive.to_image())
-        self.node.SetParameter("result.settings", result.settings.to_json())
-        self.node.SetParameter("result.provenance", json.dumps(asdict(result.provenance)))
 
     def no_estimate(self, name: str) -> slicer.vtkMRMLLabelMapVolumeNode:
         """A label on the swept tissue where a volume has no value."""
@@ -121,10 +123,20 @@ class Layers(Record):
 
     @cached_property
     def _swept(self) -> Mask:
-        result = self.result
-        fans = filter(None, (result.fan, result.bmode_fan))
-        swept = (ScanConverter(fan, result.grid)(np.zeros(fan.shape, np.float32)) for fan in fans)
-        return np.logical_or.reduce([volume.array == 0 for volume in swept])
+        """B-mode that reaches past the ARFI sweep counts too: it is just as dark."""
+        if BMODE not in self.result.names:
+            return self.result.swept
+        return self.result.swept | np.isfinite(bridge.volume_of(self.volume(BMODE)).array)
+
+    def _converted(self, name: str) -> Volume:
+        if name != "difference":
+            return self.result.volume(name, self.state.time_ms)
+        # Conversion is linear, and these two are on the screen beside it.
+        cnn, loupas = (bridge.volume_of(self.volume(method)) for method in ("cnn", "loupas"))
+        return Volume(cnn.array - loupas.array, self.result.grid.ijk_to_ras)
+
+    def _no_result(self) -> ArfiError:
+        return ArfiError(f"{self.name}: there is no result yet. Press Apply first.")
 
     def _put(self, name: str, volume: Volume, hardened: Floats) -> None:
         if (node := self.volumes.get(name)) is None:

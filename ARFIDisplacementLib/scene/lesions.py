@@ -8,7 +8,7 @@ import slicer
 from .. import colours
 from ..colours import Colour
 from ..region import Segment
-from ..segmentation import is_background_name, is_lesion_name
+from ..segment_names import is_background_name, is_lesion_name
 from .layers import Layers
 from .record import MIRROR
 from .segments import segment_names, segment_on, write_segment

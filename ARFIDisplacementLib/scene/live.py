@@ -10,6 +10,7 @@ from ..arrays import Floats
 from . import display, mirror, placement, plots, table, views
 from .layers import Layers
 from .observers import Observers, Watch
+from .record import nodes_of
 
 _SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SourceRepresentationModified,
@@ -21,7 +22,11 @@ _SEGMENT_EVENTS = (
 
 
 class LiveCase(Layers):
-    """Events only note what is out of date, and call `wake`. `catch_up` does the work."""
+    """Events only note what is out of date, and call `wake`. `catch_up` does the work.
+
+    That can be the "table", the segments' "curves", the "plots", or the "zoom" of views whose
+    new size Slicer only knows once it has laid them out.
+    """
 
     def __init__(
         self, node: slicer.vtkMRMLScriptedModuleNode, wake: Callable[[], None] = lambda: None
@@ -41,7 +46,10 @@ class LiveCase(Layers):
         if not self.has_result:
             self.measurements = []
             return False
-        if outdated := self.outdated():
+        if "zoom" in self._stale:
+            self._stale.discard("zoom")
+            views.fit(self)
+        elif (outdated := self.outdated()) and not self.is_edited:
             with self._changing():
                 self.volume(outdated[0])
         elif "table" in self._stale:
@@ -59,21 +67,25 @@ class LiveCase(Layers):
         with self._changing():
             had_table = self.get("table")
             mirror.update_mirrors(self)
-            self.measurements = table.measure(self)
+            self.measurements = table.measure(self, self.state.slice_view)
             table.write_table(self, self.measurements)
             if self.get("table") != had_table and views.is_shown(self):
                 views.arrange(self)
         return self.measurements
 
     def _plot(self) -> None:
-        stale, self._stale = self._stale, self._stale & {"table"}
+        stale, self._stale = self._stale, self._stale - {"curves", "plots"}
         with self._changing():
             if "curves" in stale:
+                mirror.update_mirrors(self)
                 self._curves = plots.curves_of_segments(self) if self.state.curves else {}
             charts = self.with_prefix("chart.")
             plots.update_plots(self, self._curves)
-            if self.with_prefix("chart.") != charts and views.is_shown(self):
+            now = self.with_prefix("chart.")
+            if now != charts and views.is_shown(self):
                 views.arrange(self)
+                if not (now and charts):
+                    self._stale.add("zoom")
 
     @contextmanager
     def _changing(self, *stale: str) -> Iterator[None]:
@@ -102,6 +114,8 @@ class LiveCase(Layers):
         for node in self.volumes.values():
             watches.append((node, moved, self._on_move))
             watches.append((node, node.DisplayModifiedEvent, self._on_display))
+        for composite in nodes_of(self.scene, "vtkMRMLSliceCompositeNode"):
+            watches.append((composite, vtkCommand.ModifiedEvent, self._on_layers))
         if view := self.state.slice_view:
             slice_node = views.slice_node(self.scene, view)
             watches.append((slice_node, vtkCommand.ModifiedEvent, self._on_scroll))
@@ -127,6 +141,10 @@ class LiveCase(Layers):
 
     def _on_point(self, _: slicer.vtkMRMLNode) -> None:
         self._note("plots")
+
+    def _on_layers(self, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
+        if self._listening:
+            views.keep_tint(self, composite)
 
     def _on_move(self, node: slicer.vtkMRMLScalarVolumeNode) -> None:
         if self._listening and node.GetScene():

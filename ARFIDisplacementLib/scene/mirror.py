@@ -9,7 +9,6 @@ from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from .. import colours
 from ..arrays import Floats
-from ..errors import ArfiError
 from ..region import Segment, region_on
 from . import bridge, lesions
 from .layers import Layers
@@ -17,6 +16,7 @@ from .record import MIRROR
 from .segments import LABELMAP, resample, segment_moved, segment_names, segment_on, write_segment
 
 _MADE_FROM = "ARFI.MirrorOf"
+_GLYPH_MM = 0.6  # The handles are five times as long.
 
 
 def midline(case: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
@@ -35,9 +35,15 @@ def midline(case: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
     look = node.GetDisplayNode()
     look.SetSelectedColor(*colours.HEALTHY)
     look.SetPropertiesLabelVisibility(False)
+    look.SetFillVisibility(False)  # It would cover a sagittal slice.
+    look.SetNormalVisibility(False)
+    look.SetUseGlyphScale(False)
+    look.SetGlyphSize(_GLYPH_MM)
     look.SetHandlesInteractive(True)
     look.SetTranslationHandleVisibility(True)
+    look.SetTranslationHandleComponentVisibility(False, False, True, False)
     look.SetRotationHandleVisibility(True)
+    look.SetRotationHandleComponentVisibility(True, True, False, False)
     look.SetScaleHandleVisibility(False)
     return node
 
@@ -59,11 +65,9 @@ def update_mirrors(case: Layers) -> None:
     wanted = {*lesions.drawn_segments(case), *map(lesions.mirror_id, ids)}
     for segment_id in segment_names(node).keys() - wanted:
         node.RemoveSegment(segment_id)
-    if not ids:
+    if not ids or node.GetSegmentation().GetSourceRepresentationName() != LABELMAP:
         return
     segmentation = node.GetSegmentation()
-    if segmentation.GetSourceRepresentationName() != LABELMAP:
-        raise ArfiError(f"{node.GetName()}: only binary labelmaps can be mirrored. Convert it first.")
     originals = {id_: segment_on(case.anchor, node, id_) for id_ in ids}
     reflection = _reflection(case)
     for lesion_id, lesion in originals.items():
@@ -74,7 +78,9 @@ def update_mirrors(case: Layers) -> None:
         segment.SetName(f"Mirror of {lesion.name}")
         segment.GetTag(_MADE_FROM, made_from)
         if str(made_from) != (fingerprint := _fingerprint(list(originals.values()), reflection)):
-            write_segment(node, mirror_id, _image(case, lesion, reflection, list(originals.values())))
+            write_segment(
+                node, mirror_id, _image(case, lesion, reflection, list(originals.values()))
+            )
             segment.SetTag(_MADE_FROM, fingerprint)
 
 

@@ -32,6 +32,7 @@ class PanelState:
     settings: dict[str, Any] = field(default_factory=lambda: asdict(Settings()))
     has_result: bool = False
     can_compare: bool = False
+    orientation_known: bool = True
     provenance: dict[str, str] = field(default_factory=dict)
     overlays: Choice = field(default_factory=Choice)
     opacity: float = 0.0
@@ -76,11 +77,16 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
     return replace(
         panel,
         has_result=True,
+        orientation_known=result.fan.orientation_known,
         can_compare=panel.can_compare or "difference" in names,
         provenance={
             "created": made.created,
             **made.processing,
-            **{name: str(value) for name, value in asdict(result.settings).items() if value is not None},
+            **{
+                name: str(value)
+                for name, value in asdict(result.settings).items()
+                if value is not None
+            },
             **made.versions,
             **{f"{method} model": digest[:12] for method, digest in made.model_sha256.items()},
         },
@@ -107,5 +113,6 @@ def _with_measuring(panel: PanelState, case: Case) -> PanelState:
         background=background,
         midline_mm=mirror.offset_mm(case) if has_midline else None,
         slice_view=case.state.slice_view,
-        measurements=tuple(case.measurements),
+        # While the times play, the numbers are those of a picture that has passed.
+        measurements=() if panel.playing else tuple(case.measurements),
     )

@@ -35,6 +35,10 @@ def _parts(case: Layers) -> list[slicer.vtkMRMLTransformableNode]:
     volumes = list(case.volumes.values())
     parts = [*volumes, *map(case.get, (NO_ESTIMATE, "midline", "point"))]
     if segmentation := case.get("segmentation"):
-        drawn_on = segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+        drawn_on = segmentation.GetNodeReference(
+            segmentation.GetReferenceImageGeometryReferenceRole()
+        )
         parts += [segmentation] * (drawn_on in volumes)
-    return [node for node in parts if node and node.GetParentTransformNode() == case.get("transform")]
+    return [
+        node for node in parts if node and node.GetParentTransformNode() == case.get("transform")
+    ]

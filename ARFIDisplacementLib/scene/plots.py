@@ -11,6 +11,7 @@ from ..region import region_on
 from . import bridge, lesions
 from .display import METHOD_TITLES
 from .layers import Layers
+from .segments import segment_names
 
 _COLOURS = (
     (0.0, 0.45, 0.7),
@@ -71,7 +72,14 @@ def update_plots(case: Layers, segment_curves: Mapping[str, Floats]) -> None:
             curves = {f"Point, {METHOD_TITLES[m]}": result.curve(m, point) for m in result.methods}
     curves.update(segment_curves)
     _chart(case, _LINE, "Along the line", (_DEPTH, _DISPLACEMENT), result.fan.depth_mm, line)
-    _chart(case, _CORRELATION, "Its correlation", (_DEPTH, ""), result.fan.depth_mm, correlation)
+    _chart(
+        case,
+        _CORRELATION,
+        "Its correlation",
+        (_DEPTH, "Correlation"),
+        result.fan.depth_mm,
+        correlation,
+    )
     _chart(case, _CURVE, "After the push", (_TIME, _DISPLACEMENT), result.times_ms, curves)
 
 
@@ -81,7 +89,8 @@ def curves_of_segments(case: Layers) -> dict[str, Floats]:
     shown = case.state.overlay.removeprefix("displacement_")
     method = shown if shown in result.methods else result.methods[0]
     curves = {}
-    for segment_id in dict.fromkeys(filter(None, chain(*lesions.pairs(case).items()))):
+    measured = set(chain(*lesions.pairs(case).items()))
+    for segment_id in filter(measured.__contains__, segment_names(case.get("segmentation"))):
         segment = lesions.in_result_frame(case, segment_id)
         points = region_on(segment, result.grid.shape, result.grid.ijk_to_ras).points_ras
         curves[f"{segment.name}, {METHOD_TITLES[method]}"] = result.curve(method, points)
@@ -112,7 +121,8 @@ def _chart(
     chart.SetYAxisTitle(axes[1])
     chart.SetTitleFontSize(14)
     chart.SetAxisTitleFontSize(12)
-    chart.SetLegendFontSize(12)
+    chart.SetLegendFontSize(10)
+    chart.SetLegendVisibility(key != _CORRELATION)
     for index, name in enumerate(series):
         node = case.ensure(f"series.{key}.{index}", "vtkMRMLPlotSeriesNode", name)
         with slicer.util.NodeModify(node):

@@ -13,21 +13,29 @@ import slicer
 from ..errors import ArfiError
 from ..result import RESULT_FILE
 from ..settings import Settings
-from . import activities, views
-from .activities import Activity
+from ..worker import Job
+from . import views
+from .activities import Activities, Activity
 from .case import Case
 from .observers import Observers
-from .record import case_nodes, new_case_node
+from .record import case_nodes, is_too_new, new_case_node
 
 
 class Presenter:
     """`wake` is called when there is work; the host then calls `step` until it gives False."""
 
-    def __init__(self, scene: slicer.vtkMRMLScene, wake: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        scene: slicer.vtkMRMLScene,
+        start_job: Callable[..., Job] = Job,
+        wake: Callable[[], None] = lambda: None,
+    ) -> None:
         self.scene, self._wake = scene, wake
+        self._activities = Activities(start_job, self._case_of)
         self.progress = (0.0, "")
         self.playing = False
         self._cases: dict[slicer.vtkMRMLNode, Case] = {}
+        self._refused: set[slicer.vtkMRMLNode] = set()
         self._current: Case | None = None
         self._queue: deque[Activity] = deque()
         self._cancelled = False
@@ -42,7 +50,7 @@ class Presenter:
 
     @property
     def cases(self) -> list[Case]:
-        nodes = case_nodes(self.scene)
+        nodes = [node for node in case_nodes(self.scene) if not is_too_new(node)]
         for gone in self._cases.keys() - set(nodes):
             self._cases.pop(gone).close()
         for node in nodes:
@@ -81,6 +89,7 @@ class Presenter:
         for role in case.with_prefix("").keys() - {"segmentation", "transform"}:
             case.remove(role)
         self.scene.RemoveNode(case.node)
+        views.name_sides(self.scene, known=True)
         if remaining := self.case:
             self.select(remaining)
 
@@ -88,18 +97,18 @@ class Presenter:
         """Read an acquisition, or a stored result. `reading` holds what its file does not state."""
         path = Path(path).expanduser().absolute()
         if path.name == RESULT_FILE or (path / RESULT_FILE).exists():
-            self._start(activities.open_result(path, self._case_of))
+            self._start(self._activities.open_result(path))
         else:
-            self._start(activities.open_acquisition(path, reading, self._case_of))
+            self._start(self._activities.open_acquisition(path, reading))
 
     def open_sample(self, phantom: str, folder: Path, sizes: Mapping[str, Any]) -> None:
         path = folder / f"simulated_{phantom}.h5"
-        self._start(activities.open_sample(phantom, path, sizes, self._case_of))
+        self._start(self._activities.open_sample(phantom, path, sizes))
 
     def apply(self, comparison: str = "", **changes: Any) -> None:
-        case = self.require_case()
-        settings = Settings(**case.state.settings | changes)
-        self._start(activities.estimate(case, settings, comparison))
+        case = self._require_idle_case()
+        settings = Settings().changed(**case.state.settings | changes)
+        self._start(self._activities.estimate(case, settings, comparison))
 
     def compare(self, orientation: str) -> None:
         """Run both methods first, unless that has been done."""
@@ -112,7 +121,8 @@ class Presenter:
     def write_report(
         self, path: str | PathLike[str], then: Callable[[Path], None] = lambda path: None
     ) -> None:
-        self._start(activities.report(self.require_case(), Path(path).expanduser().absolute(), then))
+        page = Path(path).expanduser().absolute()
+        self._start(self._activities.report(self._require_idle_case(), page, then))
 
     def play(self, playing: bool) -> None:
         self.playing = playing
@@ -138,6 +148,7 @@ class Presenter:
         """Do one short piece of work, and say whether more remains. Failures are raised here."""
         if self.scene.IsBatchProcessing():
             return True
+        self._refuse_newer_cases()
         if self._queue:
             self._advance()
         if self.playing:
@@ -160,13 +171,26 @@ class Presenter:
         while any(case.catch_up() for case in self.cases):
             idle()
 
+    def _require_idle_case(self) -> Case:
+        if self.busy:  # The current case may be about to change.
+            raise ArfiError("Other work is still running. Wait for it, or cancel it.")
+        return self.require_case()
+
+    def _refuse_newer_cases(self) -> None:
+        """Once each. Their volumes and segments are plain nodes, and stay usable."""
+        for node in filter(is_too_new, case_nodes(self.scene)):
+            if node not in self._refused:
+                self._refused.add(node)
+                raise ArfiError(
+                    f"{node.GetName()}: a newer release saved this case. Update ARFIDisplacement."
+                )
+
     def _advance(self) -> None:
         activity = self._queue.popleft()  # One that fails is not put back.
         try:
             self.progress = next(activity)
             self._queue.appendleft(activity)
         except StopIteration as done:
-            self.progress = (0.0, "")
             if done.value in self.cases:
                 self.select(done.value)
 
@@ -178,12 +202,18 @@ class Presenter:
             self.playing = True
 
     def _start(self, activity: Activity) -> None:
+        if not self.busy:
+            self.progress = (0.0, "Starting")
         self._queue.append(activity)
         self._wake()
 
-    def _case_of(self, path: Path) -> Case:
+    def _case_of(self, path: Path, reading: Mapping[str, Any]) -> Case:
+        """Other options can move or mirror the tissue, so a result's segments stay with it."""
         for case in self.cases:
-            if case.state.source == str(path):
+            state = case.state
+            if state.source == str(path) and (state.reading == reading or not case.has_result):
                 return case
-        node = new_case_node(self.scene, path.parent.name if path.name == RESULT_FILE else path.stem)
+        node = new_case_node(
+            self.scene, path.parent.name if path.name == RESULT_FILE else path.stem
+        )
         return self._cases.setdefault(node, Case(node, self._wake))

@@ -1,12 +1,11 @@
 """What a scene remembers about a case: one parameter node, and the nodes that it refers to."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import slicer
-
-from ..errors import ArfiError
 
 MODULE_NAME = "ARFIDisplacement"
 VERSION = 1
@@ -40,10 +39,6 @@ class Record:
     """A case's parameter node. Other nodes are reached by role, and may be deleted at any time."""
 
     def __init__(self, node: slicer.vtkMRMLScriptedModuleNode) -> None:
-        if int(node.GetParameter("version")) > VERSION:
-            raise ArfiError(
-                f"{node.GetName()}: a newer release saved this case. Update ARFIDisplacement."
-            )
         self.node, self.scene = node, node.GetScene()
 
     @property
@@ -95,6 +90,13 @@ class Record:
                 self.scene.RemoveNode(each)
 
 
+def storable(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Reading options as a saved scene holds them: arrays become lists, and paths text."""
+    given = {key: value for key, value in options.items() if value is not None}
+    text = json.dumps(given, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    return dict(json.loads(text))
+
+
 def new_case_node(scene: slicer.vtkMRMLScene, name: str) -> slicer.vtkMRMLScriptedModuleNode:
     node = slicer.vtkMRMLScriptedModuleNode()
     node.SetName(scene.GenerateUniqueName(name))
@@ -110,6 +112,10 @@ def case_nodes(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLScriptedModuleN
         for node in nodes_of(scene, "vtkMRMLScriptedModuleNode")
         if node.GetAttribute("ModuleName") == MODULE_NAME and node.HasParameter("state")
     ]
+
+
+def is_too_new(node: slicer.vtkMRMLScriptedModuleNode) -> bool:
+    return int(node.GetParameter("version")) > VERSION
 
 
 def nodes_of(scene: slicer.vtkMRMLScene, node_class: str) -> list[slicer.vtkMRMLNode]:

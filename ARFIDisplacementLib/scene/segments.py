@@ -13,7 +13,7 @@ from vtkmodules.vtkImagingCore import vtkImageReslice
 from ..arrays import Floats
 from ..errors import ArfiError
 from ..region import Segment, bounding_box
-from ..segmentation import fold
+from ..segment_names import fold
 from . import bridge
 
 LABELMAP = "Binary labelmap"
@@ -65,7 +65,9 @@ def segment_moved(
         matrix = bridge.from_vtk_matrix(linear.GetMatrix())
         return replace(segment, ijk_to_ras=matrix @ segment.ijk_to_ras)
     is_volume = target.IsA("vtkMRMLVolumeNode")
-    return resample(segment, transform, bridge.ijk_to_ras_of(target) if is_volume else segment.ijk_to_ras)
+    return resample(
+        segment, transform, bridge.ijk_to_ras_of(target) if is_volume else segment.ijk_to_ras
+    )
 
 
 def write_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str, segment: Segment) -> None:

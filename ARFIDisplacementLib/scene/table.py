@@ -39,19 +39,25 @@ class Measurement:
     problem: str = ""
 
 
-def measure(case: Layers) -> list[Measurement]:
+def measure(case: Layers, slice_view: str = "") -> list[Measurement]:
     """Every method is measured on the voxels that are valid in all of them."""
     names = segment_names(case.get("segmentation"))
-    volumes = {method: bridge.volume_of(case.volume(method)) for method in case.result.methods}
+    pairs = lesions.pairs(case)
+    methods = case.result.methods if pairs else ()
+    volumes = {method: bridge.volume_of(case.volume(method)) for method in methods}
     regions: dict[str, Region] = {}
     rows = []
-    for lesion, background in lesions.pairs(case).items():
+    for lesion, background in pairs.items():
         try:
             if not volumes:
                 raise ArfiError("This case has B-mode only, and no displacement to measure.")
             if background is None:
                 raise ArfiError("Choose the healthy segment, or the mirror image.")
-            regions |= {id_: _region(case, id_) for id_ in {lesion, background} - regions.keys()}
+            if background not in names:
+                raise ArfiError("Only binary labelmaps can be mirrored. Convert the segments.")
+            regions |= {
+                id_: _region(case, id_, slice_view) for id_ in {lesion, background} - regions.keys()
+            }
             found = compare(volumes, regions[lesion], regions[background])
             rows.append(Measurement(names[lesion], names[background], found))
         except ArfiError as error:
@@ -79,7 +85,7 @@ def write_table(case: Layers, rows: list[Measurement]) -> None:
         **{title: column(methods[0], value) for title, value in _SHARED.items() if methods},
         "Region": [f"Slice in the {view} view" if view else "Whole segment"] * len(rows),
         "Time (ms)": [case.state.time_ms] * len(rows),
-        "Settings": [case.result.settings.to_json()] * len(rows),
+        "Settings": [case.result.settings.without_folders().to_json()] * len(rows),
         "Problem": [row.problem for row in rows],
     }
     node = case.ensure("table", "vtkMRMLTableNode", "CNR")
@@ -88,11 +94,11 @@ def write_table(case: Layers, rows: list[Measurement]) -> None:
     bridge.fill_table(node, columns)
 
 
-def _region(case: Layers, segment_id: str) -> Region:
+def _region(case: Layers, segment_id: str, view: str) -> Region:
     volume = bridge.volume_of(case.anchor)
     segment = segment_on(case.anchor, case.get("segmentation"), segment_id)
     region = region_on(segment, volume.array.shape, volume.ijk_to_ras)
-    if not (view := case.state.slice_view) or not region.mask.any():
+    if not view or not region.mask.any():
         return region
 
     # Under a warp the slice is curved in the case's frame: take its tangent at the region.
@@ -104,5 +110,7 @@ def _region(case: Layers, segment_id: str) -> Region:
     normal = to_case.TransformDoubleNormalAtPoint(point, plane[:, 2].tolist())
     in_slice = region.in_slice(to_case.TransformDoublePoint(point), normal)
     if not in_slice.mask.any():
-        raise ArfiError(f"Segment {region.name!r} is not in this slice. Scroll the {view} view to it.")
+        raise ArfiError(
+            f"Segment {region.name!r} is not in this slice. Scroll the {view} view to it."
+        )
     return in_slice

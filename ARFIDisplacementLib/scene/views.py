@@ -3,14 +3,17 @@
 import numpy as np
 import slicer
 
-from ..errors import ArfiError
+from ..arrays import Floats
 from . import bridge, display, layout
 from .display import BMODE
-from .layers import Layers
+from .layers import NO_ESTIMATE, Layers
 from .layout import SLICE_VIEWS
+from .record import nodes_of
 
 COMPARED = ("displacement_cnn", "displacement_loupas", "difference")
 _TINT = 0.8  # Of the overlay's opacity, for tissue without an estimate.
+_SIDES = ("L", "R", "P", "A", "I", "S")
+_NO_SIDES = ("-X", "+X", "-Y", "+Y", "-Z", "+Z")
 
 
 def shown_names(case: Layers) -> tuple[str, ...]:
@@ -30,9 +33,29 @@ def show_layers(case: Layers) -> None:
             composite.SetForegroundVolumeID(_id(overlay))
             composite.SetLabelVolumeID(_id(label))
             composite.SetCompositing(composite.Alpha)
+            composite.SetClipToBackgroundVolume(False)  # The ARFI sweep may be the wider one.
             composite.SetLinkedControl(bool(case.state.comparison))
             composite.SetHotLinkedControl(bool(case.state.comparison))
+    # Slicer swaps legends when the user changes a layer, but not when a program does.
+    for legend in nodes_of(case.scene, "vtkMRMLColorLegendDisplayNode"):
+        legend.Modified()
     show_opacity(case)
+    name_sides(case.scene, known=case.result.fan.orientation_known)
+
+
+def keep_tint(case: Layers, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
+    """The Segment Editor empties the label layer, just when shadows must not pass for lesions."""
+    overlays = {node.GetID() for name, node in case.volumes.items() if name != BMODE}
+    if composite.GetLabelVolumeID() is None and composite.GetForegroundVolumeID() in overlays:
+        composite.SetLabelVolumeID(_id(case.get(NO_ESTIMATE)))
+
+
+def name_sides(scene: slicer.vtkMRMLScene, *, known: bool) -> None:
+    """The Data Probe and the orientation markers take their letters from the view nodes."""
+    for view in nodes_of(scene, "vtkMRMLAbstractViewNode"):
+        if not known or view.GetAxisLabel(0) == _NO_SIDES[0]:
+            for index, label in enumerate(_SIDES if known else _NO_SIDES):
+                view.SetAxisLabel(index, label)
 
 
 def show_opacity(case: Layers) -> None:
@@ -50,8 +73,6 @@ def is_shown(case: Layers) -> bool:
 
 def share_scale(case: Layers, name: str, limits: tuple[float, float]) -> None:
     """Give one range to every volume of this one's kind."""
-    if not limits[0] < limits[1]:
-        raise ArfiError(f"The range must run from low to high, not from {limits[0]} to {limits[1]}.")
     for other, node in case.volumes.items():
         same_kind = display.style_of(other) == display.style_of(name)
         if same_kind and not np.allclose(display.limits_of(node), limits):
@@ -60,10 +81,7 @@ def share_scale(case: Layers, name: str, limits: tuple[float, float]) -> None:
 
 def aim(case: Layers, point_ras: tuple[float, ...] | None = None) -> None:
     """Turn the views, fit the case into them, and slice through a point or else its middle."""
-    bounds = [0.0] * 6
-    case.anchor.GetRASBounds(bounds)
-    low, high = np.array(bounds[::2]), np.array(bounds[1::2])
-    middle = (low + high) / 2
+    middle = _corners_ras(case).mean(axis=0)
     through = _voxel_centre(case, middle if point_ras is None else point_ras)
     for view, orientation in SLICE_VIEWS.items():
         node = slice_node(case.scene, view)
@@ -72,17 +90,26 @@ def aim(case: Layers, point_ras: tuple[float, ...] | None = None) -> None:
             node.SetXYZOrigin(0, 0, 0)
             node.JumpSliceByCentering(*middle)
             node.JumpSliceByOffsetting(*through)
-            axes = np.abs(bridge.from_vtk_matrix(node.GetSliceToRAS())[:3, :2])
-            pixels = np.maximum(node.GetDimensions()[:2], 1)
-            pixel_mm = 1.05 * np.max((high - low) @ axes / pixels)
-            node.SetFieldOfView(*(pixel_mm * pixels), node.GetFieldOfView()[2])
+    fit(case)
 
 
-def crossing_point(scene: slicer.vtkMRMLScene, comparison: str) -> tuple[float, ...]:
-    """Where the user is looking: on all three slices, or on the one that the views share."""
-    views = list(SLICE_VIEWS)[: 1 if comparison else None]
-    planes = [bridge.from_vtk_matrix(slice_node(scene, view).GetSliceToRAS())[:3] for view in views]
-    normals, start = np.array([plane[:, 2] for plane in planes]), planes[0][:, 3]
+def fit(case: Layers) -> None:
+    """Zoom each view so that the case fills it."""
+    low, high = _corners_ras(case)
+    for view in SLICE_VIEWS:
+        node = slice_node(case.scene, view)
+        axes = np.abs(bridge.from_vtk_matrix(node.GetSliceToRAS())[:3, :2])
+        pixels = np.maximum(node.GetDimensions()[:2], 1)
+        pixel_mm = 1.05 * np.max((high - low) @ axes / pixels)
+        node.SetFieldOfView(*(pixel_mm * pixels), node.GetFieldOfView()[2])
+
+
+def crossing_point(case: Layers, near_ras: tuple[float, ...] | None) -> tuple[float, ...]:
+    """Where the three slices meet. Side by side they are one, and the point stays near the last."""
+    nodes = [slice_node(case.scene, view) for view in SLICE_VIEWS]
+    planes = [bridge.from_vtk_matrix(node.GetSliceToRAS())[:3] for node in nodes]
+    normals = np.array([plane[:, 2] for plane in planes])
+    start = planes[0][:, 3] if near_ras is None else np.array(near_ras)
     offsets = [plane[:, 2] @ (plane[:, 3] - start) for plane in planes]
     return tuple(start + np.linalg.lstsq(normals, offsets, rcond=1e-3)[0])
 
@@ -91,7 +118,9 @@ def arrange(case: Layers) -> None:
     """Lay out the screen for the case's views, plots and table."""
     charts = [chart for _, chart in sorted(case.with_prefix("chart.").items())]
     table = case.get("table")
-    layout.arrange(case.scene, in_a_row=bool(case.state.comparison), plots=len(charts), table=bool(table))
+    layout.arrange(
+        case.scene, in_a_row=bool(case.state.comparison), plots=len(charts), table=bool(table)
+    )
     # Without a main window there are no such views.
     for tag, chart in zip(layout.PLOT_VIEWS, charts, strict=False):
         if view := case.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"):
@@ -116,8 +145,17 @@ def _view_part(scene: slicer.vtkMRMLScene, view: str, node_class: str) -> slicer
     return node
 
 
+def _corners_ras(case: Layers) -> Floats:
+    bounds = [0.0] * 6
+    case.anchor.GetRASBounds(bounds)
+    return np.array([bounds[::2], bounds[1::2]])
+
+
 def _voxel_centre(case: Layers, point_ras: tuple[float, ...]) -> tuple[float, ...]:
-    to_case, ijk_to_ras = bridge.transform_between(None, case.anchor), bridge.ijk_to_ras_of(case.anchor)
+    to_case, ijk_to_ras = (
+        bridge.transform_between(None, case.anchor),
+        bridge.ijk_to_ras_of(case.anchor),
+    )
     ijk = np.linalg.solve(ijk_to_ras, [*to_case.TransformDoublePoint(tuple(point_ras)), 1]).round()
     return tuple(to_case.GetInverse().TransformDoublePoint((ijk_to_ras @ ijk)[:3].tolist()))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,13 +53,13 @@ def report(
     range_um: tuple[float, float],
     progress: Progress,
 ) -> None:
-    from ..result import Result
     from ..review import Reading, write_report
     from ..segmentation import Segmentation
 
     readings = [
-        Reading(Segmentation(Path("Slicer"), (lesion, background)), "", lesion.name, background.name)
+        Reading(
+            Segmentation(Path("Slicer"), (lesion, background)), "", lesion.name, background.name
+        )
         for lesion, background in pairs
     ]
-    result = replace(Result.load(stored), time_ms=time_ms)
-    write_report(result, out, readings, range_um=range_um, progress=progress)
+    write_report(stored, out, readings, time_ms=time_ms, range_um=range_um, progress=progress)

@@ -1,0 +1,27 @@
+"""The scripted module, on real MRML and a stand-in for the desktop application."""
+
+import pytest
+
+from ..scene.conftest import application, collect_ignore_glob, known_result_file, scene
+
+__all__ = ["application", "collect_ignore_glob", "known_result_file", "scene"]
+
+
+@pytest.fixture
+def desktop(scene, tmp_path):
+    """Long work runs in real child processes."""
+    from .desktop import running_desktop
+
+    with running_desktop(scene, tmp_path) as desktop:
+        yield desktop
+    assert desktop.errors == []
+
+
+@pytest.fixture
+def quick_desktop(desktop, monkeypatch):
+    """Long work runs in this process, and the timer does not wait."""
+    from ..scene.phantom import inline_job
+
+    monkeypatch.setattr("ARFIDisplacementLib.worker.Job", inline_job)
+    monkeypatch.setattr(desktop.module.session, "_STEP_MS", 0)
+    return desktop

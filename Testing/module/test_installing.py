@@ -1,0 +1,103 @@
+"""From a checkout or a built extension, with or without the dependencies."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.scene import layout
+
+from .desktop import CHECKOUT
+
+ROOT = CHECKOUT.parent
+NOT_IN_SLICER = ("click", "h5py", "jinja2", "matplotlib", "nrrd", "onnxruntime", "tqdm")
+
+# Like Slicer's macro, it copies each file to its relative path under one folder.
+SLICER_CONFIG = """
+foreach(name USE_FILE EXTENSION_GENERATE_CONFIG EXTENSION_CPACK)
+  set(Slicer_${name} ${CMAKE_CURRENT_LIST_DIR}/empty.cmake)
+endforeach()
+macro(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MY WITH_GENERIC_TESTS NAME "SCRIPTS;RESOURCES" ${ARGN})
+  foreach(file ${MY_SCRIPTS} ${MY_RESOURCES})
+    configure_file(${file} ${CMAKE_BINARY_DIR}/qt-scripted-modules/${file} COPYONLY)
+  endforeach()
+endmacro()
+"""
+
+
+def first_start(module_folder, case_file):
+    """Without the packages that Slicer lacks, and without the checkout on the path."""
+    command = [sys.executable, "-P", "-m", "module.first_start", module_folder, *NOT_IN_SLICER]
+    paths = case_file.parent / "paths"
+    shutil.copytree(Path(__file__).parent, paths / "module")
+    environment = os.environ | {"PYTHONPATH": str(paths)}
+    return json.loads(subprocess.check_output(command, cwd=case_file.parent, env=environment))
+
+
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder) for path in files if "__pycache__" not in path.parts}
+
+
+@pytest.fixture
+def case_file(small_case_file, tmp_path):
+    return Path(shutil.copy(small_case_file, tmp_path))
+
+
+def test_a_checkout_loads_before_its_dependencies_exist(case_file):
+    facts = first_start(CHECKOUT, case_file)
+    assert facts["offers_install"]
+    assert facts["takes_case"] == 0.8
+    assert Path(facts["library"]).is_relative_to(ROOT)
+    assert not {"scipy", "ARFIDisplacementLib.scene.presenter"} & set(facts["loaded"])
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is absent")
+def test_the_built_extension_holds_the_library_and_its_models(case_file, tmp_path):
+    (tmp_path / "SlicerConfig.cmake").write_text(SLICER_CONFIG)
+    (tmp_path / "empty.cmake").touch()
+    command = ["cmake", "-S", ROOT, "-B", tmp_path / "build", f"-DSlicer_DIR={tmp_path}"]
+    subprocess.run(command, check=True, capture_output=True)
+    built = tmp_path / "build" / "qt-scripted-modules"
+    assert files_in(built / "ARFIDisplacementLib") == files_in(ROOT / "ARFIDisplacementLib")
+    assert [path.name for path in built.glob("*.py")] == ["ARFIDisplacement.py"]
+    assert (built / "Resources" / "Icons" / "ARFIDisplacement.png").exists()
+    assert Path(first_start(built, case_file)["library"]).is_relative_to(built)
+
+
+def test_nothing_is_installed_unasked_and_slicers_packages_are_pinned(quick_desktop):
+    desktop = quick_desktop
+    desktop.missing_packages, desktop.agrees_to_install = True, False
+    desktop.click("installButton")
+    assert "cannot work until" in desktop.errors.pop()
+    with pytest.raises(ArfiError, match="cannot work until"):
+        desktop.module.ARFIDisplacementLogic().load("case.h5")
+    assert desktop.pip_runs == []
+
+    desktop.agrees_to_install = True
+    desktop.click("installButton")
+    ((requirements, constraints),) = desktop.pip_runs
+    assert set(constraints.split()) == {f"{n}=={version(n)}" for n in ("numpy", "scipy", "vtk")}
+    names = {requirement.name.lower() for requirement in requirements}
+    assert "onnxruntime" in names
+    assert not names & {"slicer", "slicer-core", "tensorflow", "numba"}
+    assert desktop.control("installFrame").isHidden()
+
+
+def test_the_layouts_of_saved_scenes_exist_from_the_start(desktop, scene):
+    node = scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+    assert layout.TABLE_VIEW in node.GetLayoutDescription(27341)
+
+
+def test_the_self_test_passes(quick_desktop):
+    test = quick_desktop.module.ARFIDisplacementTest()
+    test.setUp()
+    test.test_simulatedLesionIsFoundStiff()
+    assert quick_desktop.module.ARFIDisplacementLogic().case.measurements

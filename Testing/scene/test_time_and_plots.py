@@ -1,0 +1,105 @@
+"""The time slider, and the plots of a line, a point and the segments."""
+
+import numpy as np
+import pytest
+
+from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.scene.panel_state import panel_state
+
+from . import phantom
+from .phantom import HEALTHY_RAS, LESION_RAS, RECOVERY, pixel, table_of
+
+
+def plotted(scene):
+    """The series in each plot view, as (x, y) by name."""
+    found = {}
+    for view in filter(
+        None, (scene.GetSingletonNode(f"PlotView{n}", "vtkMRMLPlotViewNode") for n in "123")
+    ):
+        chart = view.GetPlotChartNode()
+        for index in range(chart.GetNumberOfPlotSeriesNodes() if chart else 0):
+            series = chart.GetNthPlotSeriesNode(index)
+            table = table_of(series.GetTableNode())
+            columns = series.GetXColumnName(), series.GetYColumnName()
+            found[series.GetName()] = tuple(np.array(table[name]) for name in columns)
+    return found
+
+
+def test_a_time_step_converts_what_is_shown_at_once_and_the_rest_later(
+    application, presenter, segmented_case
+):
+    case, nodes = segmented_case, phantom.node_ids(segmented_case.scene)
+    before = pixel(application, "Red", HEALTHY_RAS)
+    case.set_time(0.9)
+    assert case.state.time_ms == 1.0
+    assert pixel(application, "Red", HEALTHY_RAS).sum() < 0.6 * before.sum()
+    assert "displacement_loupas" in case.outdated()
+
+    presenter.wait()
+    table = table_of(case.get("table"))
+    assert table["Time (ms)"] == [1.0]
+    assert table["Background mean (µm) Loupas"] == [pytest.approx(0.25 * 9, abs=0.01)]
+    assert not case.outdated()
+    assert phantom.node_ids(case.scene) == nodes
+    with pytest.raises(ArfiError, match="outside the ensemble"):
+        case.set_time(7)
+
+
+def test_playing_loops_over_the_times_and_shows_no_stale_cnr(presenter, segmented_case):
+    presenter.play(True)
+    seen_ms = [presenter.step() and segmented_case.state.time_ms for _ in range(4)]
+    assert seen_ms == [1.0, 0.25, 0.5, 1.0]
+    assert not panel_state(presenter).measurements
+    presenter.play(False)
+    presenter.wait()
+    assert panel_state(presenter).measurements
+    assert not presenter.step()
+
+
+def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
+    case.pick_point()
+    interaction = case.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
+    assert interaction.GetCurrentInteractionMode() == interaction.Place
+    for click in (HEALTHY_RAS, LESION_RAS):
+        case.get("point").AddControlPointWorld(*click)
+        presenter.wait()
+    assert case.get("point").GetNumberOfControlPoints() == 1
+
+    series = plotted(case.scene)
+    depth_mm, cnn_um = series["CNN"]
+    stiff_mm = depth_mm[cnn_um < 5]
+    assert stiff_mm.mean() == pytest.approx(np.hypot(*LESION_RAS[:2]) - 10, abs=0.2)
+    assert series["Loupas"][1] - cnn_um == pytest.approx(np.full(len(depth_mm), 1.6), abs=1e-5)
+    assert series["Correlation"][1] == pytest.approx(1 - depth_mm / 200)
+    assert series["Point, CNN"][1] == pytest.approx(RECOVERY * 3.3)
+
+    case.set_time(0.25)
+    presenter.wait()
+    assert plotted(case.scene)["CNN"][1] == pytest.approx(cnn_um / 2)
+
+
+def test_segments_plot_their_mean_against_time(segmented_case):
+    segmented_case.add_lesion()
+    segmented_case.plot_curves()
+    series = plotted(segmented_case.scene)
+    assert np.isnan(series["Lesion 2, CNN"][1]).all(), "nothing is painted yet"
+    assert series["Lesion, CNN"][0] == pytest.approx(phantom.TIMES_MS)
+    assert series["Lesion, CNN"][1] == pytest.approx(RECOVERY * phantom.LESION_UM, abs=0.02)
+    assert series["Healthy, CNN"][1] == pytest.approx(RECOVERY * phantom.HEALTHY_UM, abs=0.02)
+
+
+def test_closed_plots_leave_only_their_empty_views(segmented_case):
+    scene = segmented_case.scene
+    before = phantom.node_ids(scene)
+    segmented_case.plot_line(LESION_RAS)
+    segmented_case.plot_curves()
+    segmented_case.plot_line(None)
+    segmented_case.plot_curves(False)
+    assert all(id_.startswith("vtkMRMLPlotViewNode") for id_ in phantom.node_ids(scene) - before)
+
+
+def test_the_difference_follows_the_time_too(case):
+    case.compare()
+    case.set_time(1.0)
+    shown = phantom.bridge.volume_of(case.volumes["difference"]).array
+    np.testing.assert_allclose(shown, case.result.volume("difference", 1.0).array, atol=1e-5)
