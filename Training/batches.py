@@ -11,6 +11,7 @@ from ARFIDisplacementLib.simulation.pairs import Pair
 
 Batch = tuple[Floats, Floats]
 
+_WHOLE_IMAGE_SHARE = 0.6
 _LINES_FROM_EACH_IMAGE = 8
 
 
@@ -27,7 +28,8 @@ def paper_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
 def image_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
     """Whole images mostly; sometimes fewer lines, so that any count of them works."""
     lines = len(pairs[0].reference)
-    kept = np.arange(lines - rng.choice([0, 1, 2, 3, rng.integers(lines - 1)], p=(0.8, 0.04, 0.04, 0.04, 0.08)))
+    count = lines if rng.random() < _WHOLE_IMAGE_SHARE else rng.integers(1, lines)
+    kept = rng.integers(lines - count + 1) + np.arange(count)
     return _stacked([_example(pair, kept[None, :], rng) for pair in pairs], padded=True)
 
 
@@ -50,12 +52,16 @@ def _example(pair: Pair, lines: np.ndarray, rng: np.random.Generator) -> Floats:
     if upturn:
         reference, tracked = reference[..., ::-1].conj(), tracked[..., ::-1].conj()
         truth_um = -truth_um[..., ::-1]
-    found = features.extract(np.ascontiguousarray(reference), np.ascontiguousarray(tracked), pair.sampling)
+    found = features.extract(
+        np.ascontiguousarray(reference), np.ascontiguousarray(tracked), pair.sampling
+    )
 
     wanted_um = truth_um - found.coarse_um
     scale = found.scale_um / np.median(found.scale_um)
     # Shadows and wrapped phase have errors that would drown all others.
-    weight = 1 / (1 + (scale / 4) ** 2) / (1 + (wanted_um / (80 * pair.sampling.wavelength_mm)) ** 6)
+    weight = (
+        1 / (1 + (scale / 4) ** 2) / (1 + (wanted_um / (80 * pair.sampling.wavelength_mm)) ** 6)
+    )
     targets = np.stack([wanted_um / found.scale_um, scale, weight], axis=1, dtype=np.float32)
     return np.concatenate([found.channels, targets], axis=1)
 

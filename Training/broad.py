@@ -24,7 +24,7 @@ from . import fields
 from .fields import log_uniform
 from .probe import Probe
 
-LINES, SAMPLES = 32, 128
+LINES, SAMPLES = 64, 96
 _PAPER_SHARE = 0.25
 _PROSTATE_PROBE_SHARE = 0.35
 _PROSTATE_PROBE = Probe(

@@ -19,7 +19,7 @@ from .broad import broad_pair
 from .probe import Probe
 
 SPLITS = ("train", "validation", "test")
-DEFAULT_CASES = {"paper": (26_000, 2_000, 2_000), "broad": (24_000, 400, 400)}
+DEFAULT_CASES = {"paper": (26_000, 2_000, 2_000), "broad": (10_000, 200, 0)}
 _CASES_PER_SHARD = 200
 _RECIPE_FILE = "recipe.json"
 

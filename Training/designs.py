@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-import os
 
 import keras
 import numpy as np
@@ -54,12 +53,11 @@ class Design:
 
 
 _soap = partial(Soap, global_clipnorm=2.0, weight_decay=0.01)
-if os.environ.get("ADAM"): _soap = partial(keras.optimizers.Adam, global_clipnorm=2.0)
 DESIGNS = {
     "chan2021": Design(
         networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
     ),
-    "cnn_image": Design(networks.cnn_image, batches.image_batch, 8, "relative", _soap, 2e-3),
+    "cnn_image": Design(networks.cnn_image, batches.image_batch, 4, "relative", _soap, 2e-3),
     "cnn_line": Design(networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
 }
 

@@ -1,6 +1,5 @@
 """The networks, in Keras. All are fully convolutional, with channels last."""
 
-import os
 from functools import partial
 
 import keras
@@ -49,41 +48,38 @@ class _RepeatLines(layers.Layer):
         return (shape[0], None, *shape[2:])
 
 
-conv = partial(_DilatedConv, padding="same")
-VARIANT = os.environ.get("VARIANT", "relu")
+_conv = partial(_DilatedConv, padding="same")
 
 
-def _block(x, kernel, dilation=1):
-    width = x.shape[-1]
-    small = keras.initializers.VarianceScaling(0.1)
-    if VARIANT == "gate":
-        y = conv(width, kernel, dilation_rate=dilation)(x) * conv(width, 1, activation="sigmoid")(x)
-    elif VARIANT == "gate2":
-        y = conv(width, kernel, dilation_rate=dilation)(x * conv(width, 1, activation="sigmoid")(x))
-        y = layers.ReLU()(y)
-    else:
-        y = conv(width, kernel, dilation_rate=dilation, activation="relu")(x)
-    return x + conv(width, 1, kernel_initializer=small)(y)
+def _residual(x: Tensor, depth_dilation: int = 1, lines: int = 3, line_dilation: int = 1) -> Tensor:
+    """Along depth, then across lines: as accurate as a square kernel, at two thirds the work."""
+    width, small = x.shape[-1], keras.initializers.VarianceScaling(0.1)
+    along = _conv(width, (1, 3), dilation_rate=(1, depth_dilation), activation="relu")
+    across = _conv(width, (lines, 1), dilation_rate=(line_dilation, 1), kernel_initializer=small)
+    return x + across(along(x))
 
 
 def cnn_image() -> keras.Model:
+    """A residual U-Net from (line, sample, feature) to a correction and a log deviation.
+
+    Only lines are strided. Depth is dilated, so that cutting it moves no other estimate.
+    """
     inputs = keras.Input((None, None, CHANNELS), name="inputs")
-    full = conv(16, 1)(inputs)
-    half = conv(32, (2, 3), strides=(2, 1))(inputs)
-    half = _block(half, 3)
-    half = _block(half, 3)
-    quarter = conv(32, (2, 1), strides=(2, 1))(half)
-    for dilation in (1, 2), (1, 4), (2, 8), (1, 2):
-        quarter = _block(quarter, 3, dilation)
-    half = half + _RepeatLines()(conv(32, 1)(quarter))
-    half = _block(half, 3)
-    full = layers.ReLU()(full + _RepeatLines()(conv(16, 1)(half)))
-    return keras.Model(inputs, conv(2, (3, 1), kernel_initializer="zeros")(full))
+    full = _conv(16, 1)(inputs)
+    half = _conv(32, (2, 3), strides=(2, 1))(inputs)
+    half = _residual(_residual(half))
+    quarter = _conv(32, (2, 1), strides=(2, 1))(half)
+    for depth_dilation, line_dilation in (2, 1), (4, 1), (8, 2), (2, 1):
+        quarter = _residual(quarter, depth_dilation, line_dilation=line_dilation)
+    half = _residual(half + _RepeatLines()(_conv(32, 1)(quarter)))
+    full = layers.ReLU()(full + _RepeatLines()(_conv(16, 1)(half)))
+    return keras.Model(inputs, _conv(2, (3, 1), kernel_initializer="zeros")(full))
 
 
 def cnn_line() -> keras.Model:
+    """The same task for lines without near neighbours."""
     inputs = keras.Input((None, None, CHANNELS), name="inputs")
-    x = conv(48, (1, 3))(inputs)
+    x = _conv(32, (1, 3))(inputs)
     for dilation in 1, 1, 2, 4, 8, 4, 2, 1:
-        x = _block(x, (1, 3), (1, dilation))
-    return keras.Model(inputs, conv(2, 1, kernel_initializer="zeros")(x))
+        x = _residual(x, dilation, lines=1)
+    return keras.Model(inputs, _conv(2, 1, kernel_initializer="zeros")(x))

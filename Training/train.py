@@ -101,7 +101,9 @@ def _learn(model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor) -> tf.Tens
 def _mean_loss(model: keras.Model, design: Design, pairs: Sequence[Pair]) -> float:
     rng, size = np.random.default_rng(0), design.batch_size
     batches = (design.batch(pairs[at : at + size], rng) for at in range(0, len(pairs), size))
-    losses = [model.loss(targets, tf.cast(model(inputs), tf.float32)) for inputs, targets in batches]
+    losses = [
+        model.loss(targets, tf.cast(model(inputs), tf.float32)) for inputs, targets in batches
+    ]
     return float(np.mean(losses))
 
 

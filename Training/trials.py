@@ -1,7 +1,7 @@
 """The held-out trials of the default CNN. Each makes one frame pair from a random generator."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,11 +23,15 @@ from ARFIDisplacementLib.simulation.shapes import Ellipsoid
 
 Trial = Callable[[np.random.Generator], Pair]
 
-_SCAN = Scan(lines=32)
+_LESION_SNR_DB = (14.0, 26.0)
 
 
-def lesion_field(scan: Scan, lesion: Ellipsoid, compliance: float) -> Field:
-    """The prostate sequence's pushes, on a uniform phantom with one lesion."""
+def lesion_field(rng: np.random.Generator, scan: Scan) -> Field:
+    """The prostate sequence's pushes, on a phantom with one soft-edged lesion of 2 to 10 mm."""
+    depth_mm = rng.uniform(0.25, 0.75) * scan.depth_mm[-1]
+    radius_mm = rng.uniform(1, 5)
+    lesion = Ellipsoid((rng.uniform(-2, 2), 0, depth_mm), [radius_mm] * 3, rng.uniform(0.6, 1.6))
+    compliance = rng.uniform(0.3, 0.7)
 
     def field(points: Points, push: np.ndarray) -> Floats:
         pushed_um = Push().displacement_um(points, scan.push_lateral_mm[push])
@@ -36,71 +40,83 @@ def lesion_field(scan: Scan, lesion: Ellipsoid, compliance: float) -> Field:
     return field
 
 
-def random_lesion_field(rng: np.random.Generator, scan: Scan) -> Field:
-    depth_mm = rng.uniform(0.25, 0.75) * scan.depth_mm[-1]
-    radius_mm = rng.uniform(1, 5)
-    lesion = Ellipsoid((rng.uniform(-2, 2), 0, depth_mm), [radius_mm] * 3, rng.uniform(0.6, 1.6))
-    return lesion_field(scan, lesion, rng.uniform(0.3, 0.7))
+@dataclass(frozen=True)
+class Setup:
+    """A scanner and its conditions. The defaults are the paper's."""
+
+    scan: Scan = Scan(lines=32)  # noqa: RUF009 (frozen)
+    beam: Beam = PAPER_BEAM
+    snr_db: float | None = None
+    shift_um: float = 0.0
+    gain: float = 1.0
+
+    def ellipsoids(self, rng: np.random.Generator) -> Pair:
+        return self._image(rng, paper_field(rng, self.scan, self.beam), PAPER_SNR_DB)
+
+    def lesion(self, rng: np.random.Generator) -> Pair:
+        return self._image(rng, lesion_field(rng, self.scan), _LESION_SNR_DB)
+
+    def uniform(self, rng: np.random.Generator) -> Pair:
+        return self._image(rng, lambda points, push: np.zeros(()), PAPER_SNR_DB)
+
+    def _image(
+        self, rng: np.random.Generator, field: Field, usual_snr_db: tuple[float, float]
+    ) -> Pair:
+        def shifted(points: Points, push: np.ndarray) -> Floats:
+            return field(points, push) + self.shift_um
+
+        snr_db = rng.uniform(*usual_snr_db) if self.snr_db is None else self.snr_db
+        pair = image_pair(rng, shifted, self.scan, self.beam, snr_db)
+        return replace(pair, reference=self.gain * pair.reference, tracked=self.gain * pair.tracked)
 
 
-def _pair(
-    rng: np.random.Generator,
-    kind: str,
-    scan: Scan = _SCAN,
-    beam: Beam = PAPER_BEAM,
-    snr_db: float | None = None,
-    shift_um: float = 0.0,
-) -> Pair:
-    if kind == "ellipsoids":
-        field, usual_snr_db = paper_field(rng, scan, beam), rng.uniform(*PAPER_SNR_DB)
-    else:
-        field, usual_snr_db = random_lesion_field(rng, scan), rng.uniform(14, 26)
-    sign = rng.choice([-1, 1])
-
-    def shifted(points: Points, push: np.ndarray) -> Floats:
-        return field(points, push) + sign * shift_um
-
-    return image_pair(rng, shifted, scan, beam, usual_snr_db if snr_db is None else snr_db)
-
-
-def uniform_pair(rng: np.random.Generator, shift_um: float, snr_db: float, beam: Beam = PAPER_BEAM) -> Pair:
-    return image_pair(rng, lambda points, push: np.array(shift_um), _SCAN, beam, snr_db)
-
-
-def _at_carrier(carrier_hz: float) -> dict[str, object]:
+def _at_carrier(carrier_hz: float) -> Setup:
     """The same probe in wavelengths."""
     scale = 5e6 / carrier_hz
-    scan = replace(_SCAN, sampling_frequency_hz=carrier_hz, demodulation_frequency_hz=carrier_hz)
-    return {"scan": scan, "beam": Beam(carrier_hz, 0.11 * scale, 0.2 * scale, 0.4 * scale)}
+    scan = Scan(32, sampling_frequency_hz=carrier_hz, demodulation_frequency_hz=carrier_hz)
+    return Setup(scan, Beam(carrier_hz, 0.11 * scale, 0.2 * scale, 0.4 * scale))
 
 
-def _oversampled(times: float) -> dict[str, object]:
-    return {"scan": replace(_SCAN, sampling_frequency_hz=times * 5e6, samples=int(times * 240))}
-
-
-_CHANGES: dict[str, dict[str, object]] = {
-    "3 MHz": _at_carrier(3e6),
-    "10 MHz": _at_carrier(10e6),
-    **{f"{times} samples per period": _oversampled(times) for times in (1.6, 2, 4, 8)},
-    "Echo 15% low": {"beam": Beam(4.25e6)},
-    "Echo 15% high": {"beam": Beam(5.75e6)},
-    **{f"SNR {snr_db} dB": {"snr_db": snr_db} for snr_db in (5, 10, 50)},
-    **{f"Lines {mm} mm apart": {"scan": replace(_SCAN, line_spacing_mm=mm, lines_per_push=1)} for mm in (0.1, 0.7)},
-    "Beam 2.5 times as wide": {"beam": Beam(lateral_sigma_mm=0.5)},
-    "Shifted 0.2 wavelength": {"shift_um": 61.6},
+MAIN: dict[str, Trial] = {
+    "Paper's recipe, 24 lines": partial(paper_pair, lines=24),
+    "Paper's recipe, 128 lines": partial(paper_pair, lines=128),
+    "Paper's recipe, single lines": paper_pair,
+    "ARFI lesions, 96 lines": Setup(Scan(lines=96)).lesion,
 }
 
-TRIALS: dict[str, Trial] = {
-    "Paper's recipe, 32 lines": partial(paper_pair, lines=32),
-    "Paper's recipe, single lines": paper_pair,
-    "ARFI lesions, 64 lines": partial(_pair, kind="lesion", scan=Scan(lines=64)),
+VARIATIONS = {
+    "3 MHz": _at_carrier(3e6),
+    "10 MHz": _at_carrier(10e6),
     **{
-        f"{name}, {kind}": partial(_pair, kind=kind, **change)  # type: ignore[arg-type]
-        for name, change in _CHANGES.items()
-        for kind in ("ellipsoids", "lesion")
+        f"{times} samples per period": Setup(
+            Scan(32, int(times * 240), sampling_frequency_hz=times * 5e6)
+        )
+        for times in (1.6, 2, 4, 8)
     },
+    "Echo 15% low": Setup(beam=Beam(4.25e6)),
+    "Echo 15% high": Setup(beam=Beam(5.75e6)),
+    **{f"SNR {snr_db} dB": Setup(snr_db=snr_db) for snr_db in (5, 10, 20, 35, 50)},
+    **{f"Gain {gain:g}": Setup(gain=gain) for gain in (1e-9, 1e9)},
     **{
-        f"Uniform {shift_um} µm at {snr_db} dB": partial(uniform_pair, shift_um=shift_um, snr_db=snr_db)
-        for shift_um, snr_db in ((3, 20), (60, 20), (60, 50))
+        f"Lines {spacing_mm} mm apart": Setup(
+            Scan(32, line_spacing_mm=spacing_mm, lines_per_push=1)
+        )
+        for spacing_mm in (0.1, 0.7)
     },
+    "Beam 2.5 times as wide": Setup(beam=Beam(lateral_sigma_mm=0.5)),
+    "Shifted by 0.2 wavelength": Setup(shift_um=61.6),
+}
+
+UNIFORM = {
+    f"{shift_um} µm at {snr_db} dB, echo at {echo_hz / 1e6:g} MHz": Setup(
+        beam=Beam(echo_hz), snr_db=snr_db, shift_um=shift_um
+    )
+    for shift_um, snr_db, echo_hz in (
+        (1, 20, 5e6),
+        (5, 20, 5e6),
+        (-5, 20, 4.25e6),
+        (5, 50, 5.75e6),
+        (60, 20, 5e6),
+        (-60, 50, 4.5e6),
+    )
 }

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ..result import MATCHED_LOUPAS
 from ..review.page import embedded, figure_style, write_page
 from ..review.words import method_title
+from ..segment_names import fold
 from .comparison import Comparison, compare_with_cnn
 from .rows import FAILED, Row
 
@@ -36,7 +37,7 @@ def write_summary(rows: Sequence[Row], path: Path) -> None:
 
 def _section(rows: list[Row]) -> dict[str, Any]:
     overall = _comparisons(rows)
-    readers = _grouped((row for row in rows if row.lesion), lambda row: row.reader)
+    readers = _grouped((row for row in rows if row.lesion), lambda row: fold(row.reader))
     by_reader = {each[0].reader: _comparisons(each) for each in readers} if len(readers) > 1 else {}
     lesions = _grouped(rows, lambda r: (r.case, r.reader, r.segmentation, r.lesion, r.background))
     return {

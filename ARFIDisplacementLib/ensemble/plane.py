@@ -9,6 +9,7 @@ import numpy as np
 from ..acquisition import Acquisition
 from ..arrays import Complexes, Floats
 from .averaging import average_in_time
+from .carrier import Carrier
 from .cells import Cells
 from .direction import pushed_towards_probe
 from .frames import Frames
@@ -23,12 +24,14 @@ class Pair:
     """The displacement at `frame` is `offset_um` plus that from `reference` to `tracked`.
 
     `denoised()` may stand in for `tracked`: it is averaged with its neighbours in time.
+    `um_per_rad` turns phase into displacement at each depth.
     """
 
     frame: int
     reference: Complexes
     tracked: Complexes
     denoised: Callable[[], Complexes]
+    um_per_rad: Floats
     offset_um: Floats | float = 0.0
 
 
@@ -88,7 +91,7 @@ class PlaneEnsemble:
                 cells, path = self._cells, references[at:]
                 cell_um = path_um(cells, self._schedule.time_ms, path, self._anchor)[0]
                 shift_um = smooth_in_depth(cells, cell_um, cells.trust(path), degree=1)
-            total = total + self._undo(self._frames[frame], shift_um)
+            total = total + self._carrier.undo(self._frames[frame], shift_um)
         return total * (1 / len(references))
 
     @property
@@ -115,8 +118,8 @@ class PlaneEnsemble:
         """Each clean frame up to the last kept one, against the frame before it."""
         previous = self.reference
         for frame in self._usable_frames():
-            still = self._undo(self._frames[frame], self._background_um(frame))
-            yield Pair(frame, previous, still, denoised=still.view)
+            still = self._carrier.undo(self._frames[frame], self._background_um(frame))
+            yield Pair(frame, previous, still, still.view, self._carrier.um_per_rad)
             previous = still
 
     def _usable_frames(self) -> list[int]:
@@ -126,21 +129,22 @@ class PlaneEnsemble:
         return [frame for frame in self._tracked if frame <= max(self._kept)]
 
     def _pair(self, frame: int, shift_um: Floats, offset_um: Floats | float = 0.0) -> Pair:
-        tracked = self._undo(self._frames[frame], shift_um)
+        tracked = self._carrier.undo(self._frames[frame], shift_um)
 
         @cache
         def denoised() -> Complexes:
             if not self._schedule.averages_in_time:
                 return tracked
             mean = average_in_time(self._cells, self._schedule.time_ms, self._tracked, frame)
-            return tracked if mean is None else self._undo(mean, shift_um)
+            return tracked if mean is None else self._carrier.undo(mean, shift_um)
 
-        return Pair(frame, self.reference, tracked, denoised, offset_um)
+        return Pair(frame, self.reference, tracked, denoised, self._carrier.um_per_rad, offset_um)
 
     def _background_um(self, frame: int) -> Floats:
         if self.background:
             return self.background.at(self._schedule.time_ms[frame])
         return np.zeros((self._cells.lines, self._cells.samples), np.float32)
 
-    def _undo(self, iq: Complexes, shift_um: Floats) -> Complexes:
-        return self._cells.carrier(self._anchor).undo(iq, shift_um)
+    @property
+    def _carrier(self) -> Carrier:
+        return self._cells.carrier(self._anchor)

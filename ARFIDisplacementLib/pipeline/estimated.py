@@ -1,6 +1,6 @@
 """A result from I/Q: every plane's ensemble, through the chosen estimators."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,7 +43,9 @@ def estimate_case(
             "loupas", acquisition.sampling, kernel_wavelengths=kernel[0], kernel_lines=kernel[1]
         )
 
-    tracker = Tracker(by_method, acquisition.sampling, settings)
+    is_fused = settings.is_denoised and fan.shape[0] >= 3
+    fused_methods = [method for method in by_method if is_fused and method in DENOISED_METHODS]
+    tracker = Tracker(by_method, acquisition.sampling, settings, fused_methods)
     maps = {name: empty_map((len(kept), *fan.shape)) for name in tracker.names}
     envelope = None if acquisition.bmode else empty_map(fan.shape)
     background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
@@ -62,8 +64,7 @@ def estimate_case(
 
     for done, _ in enumerate(in_order(fill_plane, range(fan.shape[0]), threads), 1):
         progress(_TRACKING_SHARE * done / fan.shape[0], "Estimating displacement")
-    if settings.is_denoised:
-        _fuse(maps, acquisition, part_of(progress, _TRACKING_SHARE, 1), threads)
+    _fuse(maps, fused_methods, acquisition, part_of(progress, _TRACKING_SHARE, 1), threads)
 
     quality = plane_quality(maps, kept.index(shown), background_um_per_ms, dropped_frames, threads)
     if envelope is not None:
@@ -110,11 +111,16 @@ def _matched_kernel(
 
 
 def _fuse(
-    maps: Mapping[str, Map], acquisition: Acquisition, progress: Progress, threads: int | None
+    maps: dict[str, Map],
+    methods: Sequence[str],
+    acquisition: Acquisition,
+    progress: Progress,
+    threads: int | None,
 ) -> None:
-    names = [f"displacement_{method}" for method in DENOISED_METHODS]
-    fused = [maps[name] for name in names if name in maps]
-    times = maps["std_cnn"].shape[0]
-    for time in range(times):
-        progress(time / times, "Combining planes")
-        fuse_planes(maps["std_cnn"], fused, time, acquisition.fan, acquisition.sampling, threads)
+    """The residuals are used up: they are no part of a result."""
+    for done, method in enumerate(methods):
+        inputs = maps[f"displacement_{method}"], maps.pop(f"residual_{method}"), maps["std_cnn"]
+        times = inputs[0].shape[0]
+        for time in range(times):
+            progress((done + time / times) / len(methods), "Combining planes")
+            fuse_planes(*inputs, time, acquisition.fan, acquisition.sampling, threads)

@@ -38,7 +38,7 @@ def import_case(
 
     def fill_plane(plane: int) -> None:
         for name, read in readers.items():
-            maps[name][:, plane] = read(plane)[kept]
+            maps[name][:, plane] = read(plane, kept)
 
     for done, _ in enumerate(in_order(fill_plane, range(planes), threads)):
         progress(done / planes, "Reading displacement")

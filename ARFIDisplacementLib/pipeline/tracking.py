@@ -1,6 +1,6 @@
 """Running the estimators over one plane's pairs of frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..estimators.loupas import correlation
 from ..result import MATCHED_LOUPAS
 from ..sampling import Sampling
 from ..settings import Settings
+from .fusion import measure_residual_um
 
 PlaneMaps = dict[str, Floats]
 
@@ -22,18 +23,20 @@ DENOISED_METHODS = ("cnn", MATCHED_LOUPAS)
 
 @dataclass(frozen=True)
 class Tracker:
-    """The estimators by method name."""
+    """The estimators by method name. `fused_methods` get the residuals that fusion needs."""
 
     estimators: Mapping[str, Estimator]
     sampling: Sampling
     settings: Settings
+    fused_methods: Sequence[str]
 
     @property
     def names(self) -> list[str]:
         """The maps that `track` makes."""
         displacements = [f"displacement_{method}" for method in self.estimators]
         deviations = ["std_cnn"] if "cnn" in self.estimators else []
-        return [*displacements, *deviations, "correlation", "confidence"]
+        residuals = [f"residual_{method}" for method in self.fused_methods]
+        return [*displacements, *deviations, *residuals, "correlation", "confidence"]
 
     def track(self, ensemble: PlaneEnsemble) -> Iterator[tuple[int, PlaneMaps]]:
         """Frames, each with its maps as (line, sample). They include every clean kept frame."""
@@ -64,6 +67,9 @@ class Tracker:
             tracked = pair.denoised() if method in DENOISED_METHODS else pair.tracked
             found = estimator(pair.reference, tracked)
             maps[f"displacement_{method}"] = found.displacement_um + pair.offset_um
+            if method in self.fused_methods:
+                left_um = measure_residual_um(pair, found.displacement_um, self.sampling)
+                maps[f"residual_{method}"] = left_um
             if found.std_um is not None:
                 maps[f"std_{method}"] = found.std_um
         return maps

@@ -60,7 +60,9 @@ def layers_of(review: Review, range_um: tuple[float, float]) -> list[Layer]:
     layers = [Layer("B-mode")] if review.bmode else []
     layers += [Layer(method_title(method), array, scale) for method, array in arrays.items()]
     if "difference" in review.result.names:
-        signed = Scale("CNN − Loupas, µm", colours.DIFFERENCE, colours.DIFFERENCE_RANGE_UM)
+        zoom = np.ptp(range_um) / np.ptp(colours.DISPLACEMENT_RANGE_UM)
+        low_um, high_um = zoom * np.array(colours.DIFFERENCE_RANGE_UM)
+        signed = Scale("CNN − Loupas, µm", colours.DIFFERENCE, (low_um, high_um))
         layers.append(Layer("CNN − Loupas", arrays["cnn"] - arrays["loupas"], signed))
     return layers
 

@@ -102,8 +102,9 @@ def _draw_outline(axes: Axes, cut: Cut, region: Region, colour: colours.Colour) 
 def _draw_scale_bar(axes: Axes, width_mm: float) -> None:
     length_mm = max((mm for mm in (0.5, 1, 2, 5, 10) if mm <= width_mm / 3), default=0.1)
     ends = 0.03 + np.array([0, length_mm / width_mm])
-    style = {"color": "black", "transform": axes.transAxes, "path_effects": _halo(3, "white")}
-    axes.add_line(Line2D(ends, [0.04, 0.04], linewidth=1.6, solid_capstyle="butt", **style))
+    bar = Line2D(ends, [0.04, 0.04], linewidth=1.6, color="black", solid_capstyle="butt")
+    bar.set(transform=axes.transAxes, path_effects=_halo(3, "white"))
+    axes.add_line(bar)
     axes.text(ends[0], 0.06, f"{length_mm:g} mm", va="bottom", **_lettering(axes))
 
 

@@ -10,7 +10,9 @@ from Testing.ensemble.echoes import acquire
 def test_an_estimator_with_a_known_box_is_matched_by_that_box(wavelengths, lines):
     case = acquire(time_ms=(-1, 0.5), angle_deg=(0, 1, 2), lines=130, samples=160, snr_db=25)
     frames = [case.read_iq(plane, [0, 1]) for plane in range(3)]
-    pairs = [Pair(1, reference, tracked, tracked.view) for reference, tracked in frames]
+    pairs = [
+        Pair(1, reference, tracked, tracked.view, um_per_rad=None) for reference, tracked in frames
+    ]
     box = estimators.prepare(
         "loupas", case.sampling, kernel_wavelengths=wavelengths, kernel_lines=lines
     )

@@ -71,6 +71,7 @@ def test_the_difference_is_blue_where_the_cnn_reads_lower(review):
     _, pixels = drawn(review, layer=3, view=1)
     red, _, blue = np.median(pixels, axis=(0, 1))
     assert blue > red + 0.3
+    assert layers_of(review, (0, 50))[3].scale.limits == (-10, 10)
 
 
 def test_unknown_orientation_has_no_marks(unoriented, segmentation):

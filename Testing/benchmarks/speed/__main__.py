@@ -5,7 +5,6 @@ import platform
 import sys
 import tempfile
 import time
-import traceback
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +15,7 @@ import psutil
 from ARFIDisplacementLib.parallel import available_cores
 
 from .cases import FULL_PLANES, Bench
-from .timing import in_child
+from .timing import FAILED, failure, in_child
 
 SECTIONS = {
     "cnn": "The default CNN",
@@ -28,6 +27,7 @@ SECTIONS = {
     "readers": "Readers",
     "features": "Other features",
 }
+_SLOWING = ("NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
 
 
 @click.command()
@@ -61,11 +61,11 @@ def main(sections, cache, planes, itk_python, everything):
             print(f"\n### {SECTIONS[name]}\n", flush=True)
             start = time.perf_counter()
             try:
-                print(in_child(import_module(f".{name}", __package__).run, bench), flush=True)
-            except Exception:  # The other sections' minutes should not be lost.
-                failed = True
-                print("Failed.", flush=True)
-                traceback.print_exc()
+                text = in_child(import_module(f".{name}", __package__).run, bench)
+            except Exception:
+                text = failure()
+            failed |= FAILED in text
+            print(text, flush=True)
             print(f"({name}: {time.perf_counter() - start:.0f} s)", file=sys.stderr)
     sys.exit(failed)
 
@@ -75,7 +75,7 @@ def _machine():
     lines = cpu_info.read_text().splitlines() if cpu_info.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     packages = (f"{name} {version(name)}" for name in ("numpy", "scipy", "h5py", "onnxruntime"))
-    limits = [f"{key}={value}" for key, value in os.environ.items() if key.endswith("NUM_THREADS")]
+    limits = [f"{key}={value}" for key, value in os.environ.items() if key.endswith(_SLOWING)]
     return (
         f"{next(names, platform.processor())}, {available_cores()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()}; "

@@ -9,7 +9,7 @@ from ARFIDisplacementLib import contrast, simulation
 from ARFIDisplacementLib.formats import native
 
 from .slicer_logic import act, open_presenter
-from .timing import NOT_INSTALLED, SLOW, arfi, duration, once, table, warm
+from .timing import NOT_INSTALLED, SLOW, arfi, duration, failure, once, table, warm
 
 # On a full case these take long, or another section has timed the same work.
 _ONLY_WITH_EVERYTHING = ("all_times", "all-times", "chan2021", "simulat", "run_batch", "--scene")
@@ -44,7 +44,10 @@ def _cell(name, work, quick):
         return SLOW
     if any(word in name for word in _NEEDING_MRML) and not find_spec("slicer"):
         return NOT_INSTALLED
-    return duration(work())
+    try:
+        return duration(work())
+    except Exception:
+        return failure()
 
 
 def _library(path, size, segmentations, folder):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from ARFIDisplacementLib import read_segmentation
+from ARFIDisplacementLib import read, read_segmentation
 
 from .timing import NOT_INSTALLED, duration, once, table
 
@@ -47,7 +47,10 @@ def run(bench):
 
     path = bench.native_file(bench.full)
     segments = {s.name: s for s in read_segmentation(path.with_suffix(".seg.nrrd")).segments}
-    rows = []
+    # Estimating every time takes minutes, and a step of the slider converts only one.
+    time_ms = read(path).time_ms
+    is_needed = (time_ms < 0) | (np.abs(time_ms - 0.5) < 0.2) | bench.everything
+    left_out, rows = np.flatnonzero(~is_needed) + 1, []
     with open_presenter() as presenter:
 
         def measure(name, *actions):
@@ -56,11 +59,14 @@ def run(bench):
 
         def edit_lesion(voxels):
             node, lesion = case.get("segmentation"), segments["Lesion"]
-            moved = replace(lesion, mask=np.roll(lesion.mask, voxels, axis=0))
+            moved = replace(lesion, voxels=np.roll(lesion.voxels, voxels, axis=0))
             write_segment(node, find_segment(node, "Lesion"), moved)
 
-        measure("Open the file", lambda: presenter.open(path, {}))
-        measure("Apply, CNN and Loupas", lambda: presenter.apply(method="both"))
+        measure("Open the file", lambda: presenter.open(path, {"unusable_frames": left_out}))
+        measure(
+            f"Apply, CNN and Loupas, {'all' if bench.everything else 'three'} times",
+            lambda: presenter.apply(method="both", all_times=True),
+        )
         case = presenter.case
         pair = [segments["Lesion"], segments["Healthy"]]
         measure("Add two segments, first CNR", lambda: case.add_segments(pair))
@@ -68,11 +74,7 @@ def run(bench):
         if not any(row.by_method for row in case.measurements):
             raise RuntimeError(f"No CNR was measured: {case.measurements}")
         measure("Compare side by side", case.compare)
-        method = "both" if bench.everything else "loupas"
-        measure(
-            f"Apply, all times, method `{method}`",
-            lambda: presenter.apply(method=method, all_times=True),
-        )
-        steps = [partial(case.set_time, t) for t in case.result.times_ms[-_REPEATS:]]
+        unseen_ms = [t for t in case.result.times_ms if t != case.result.time_ms][:_REPEATS]
+        steps = [partial(case.set_time, time_ms) for time_ms in unseen_ms]
         measure("A step of the time slider, CNR included", *steps)
     return table(["Action", "Until the scene has caught up", "Longest block of the GUI"], rows)

@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
@@ -12,6 +13,7 @@ from tabulate import tabulate
 
 NOT_INSTALLED = "not run: not installed"
 SLOW = "not run"
+FAILED = "failed"
 
 # A child's peak memory starts from that of its parent, so the parent has to be small.
 _WATCH = """
@@ -68,6 +70,12 @@ def in_child(function, *arguments):
     """In a fresh process: first calls are real, and TensorFlow never meets VTK."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def failure():
+    """Show the error in hand and go on, so that the other measurements are not lost."""
+    traceback.print_exc()
+    return FAILED
 
 
 def duration(seconds):
