@@ -14,7 +14,6 @@ from ARFIDisplacementLib.simulation.pairs import Pair
 from . import batches, networks
 from .soap import Soap
 
-WEIGHTS_FOLDER = Path(__file__).with_name("weights")
 # The share of errors that two standard deviations hold.
 _COVERAGE = 0.95
 
@@ -44,6 +43,7 @@ LOSSES = {
 
 @dataclass(frozen=True)
 class Design:
+    recipe: str
     build: Callable[[], keras.Model]
     batch: Callable[[Sequence[Pair], np.random.Generator], batches.Batch]
     batch_size: int
@@ -55,15 +55,20 @@ class Design:
 _soap = partial(Soap, global_clipnorm=2.0, weight_decay=0.01)
 DESIGNS = {
     "chan2021": Design(
-        networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
+        "paper", networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
     ),
-    "cnn_image": Design(networks.cnn_image, batches.image_batch, 4, "relative", _soap, 2e-3),
-    "cnn_line": Design(networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
+    "cnn_image": Design(
+        "broad", networks.cnn_image, batches.image_batch, 4, "relative", _soap, 2e-3
+    ),
+    "cnn_line": Design("broad", networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
 }
 
 
-def restore(network: str, weights: Path | None = None) -> keras.Model:
-    """A network with the weights of a file, or else with those that are shipped."""
+def shipped_weights(network: str) -> Path:
+    return Path(__file__).with_name("weights") / f"{network}.weights.h5"
+
+
+def restore(network: str, weights: Path) -> keras.Model:
     model = DESIGNS[network].build()
-    model.load_weights(weights or WEIGHTS_FOLDER / f"{network}.weights.h5")
+    model.load_weights(weights)
     return model

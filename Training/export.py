@@ -9,18 +9,28 @@ import tensorflow as tf
 import tf2onnx
 
 from ARFIDisplacementLib.atomic import atomic_file
+from ARFIDisplacementLib.errors import ArfiError
 from ARFIDisplacementLib.estimators.features import CHANNELS
 from ARFIDisplacementLib.estimators.network import METADATA_KEY, MODEL_VERSION
 
+from .dataset import Recipe
 from .designs import restore
 from .probe import Probe
+from .train import WEIGHTS_FILE, Run
 
 # ONNX Runtime 1.23, the newest that Slicer can install on a Mac, loads these.
 OPSET, IR_VERSION = 17, 8
 _PAPER_CARRIER_HZ = (4.4e6, 5.6e6)
 
 
-def export(network: str, weights: Path | None, destination: Path, probe: Probe | None) -> None:
+def export_run(folder: Path, destination: Path) -> None:
+    run = Run.of(folder)
+    if not (folder / WEIGHTS_FILE).is_file():
+        raise ArfiError(f"{folder}: this run has no weights yet. Run `train` again to go on.")
+    export(run.network, folder / WEIGHTS_FILE, destination, Recipe.of(Path(run.data)).probe)
+
+
+def export(network: str, weights: Path, destination: Path, probe: Probe | None) -> None:
     """Write a model, with the range of settings that it may be used for."""
     model = restore(network, weights)
     if network == "chan2021":

@@ -50,6 +50,8 @@ def train(run: Run, folder: Path, progress: Progress = silent) -> None:
     if (folder / _RUN_FILE).exists() and Run.of(folder) != run:
         raise ArfiError(f"{folder}: holds a run with other settings. Choose a new folder.")
     design = DESIGNS[run.network]
+    if dataset.Recipe.of(Path(run.data)).name != design.recipe:
+        raise ArfiError(f"{run.data}: {run.network} needs data from `generate {design.recipe}`.")
     pairs = dataset.load(Path(run.data), "train", run.cases)
     validation = dataset.load(Path(run.data), "validation", _VALIDATION_CASES)
     with atomic_file(folder / _RUN_FILE) as draft:

@@ -77,12 +77,13 @@ def _at_carrier(carrier_hz: float) -> Setup:
     return Setup(scan, Beam(carrier_hz, 0.11 * scale, 0.2 * scale, 0.4 * scale))
 
 
-MAIN: dict[str, Trial] = {
-    "Paper's recipe, 24 lines": partial(paper_pair, lines=24),
-    "Paper's recipe, 128 lines": partial(paper_pair, lines=128),
-    "Paper's recipe, single lines": paper_pair,
-    "ARFI lesions, 96 lines": Setup(Scan(lines=96)).lesion,
+MAIN: dict[str, tuple[Trial, int]] = {
+    "Paper's recipe, 24 lines": (partial(paper_pair, lines=24), 24),
+    "Paper's recipe, 128 lines": (partial(paper_pair, lines=128), 128),
+    "Paper's recipe, single lines": (paper_pair, 1),
+    "ARFI lesions, 96 lines": (Setup(Scan(lines=96)).lesion, 96),
 }
+"""Each trial with the lines that one of its cases has."""
 
 VARIATIONS = {
     "3 MHz": _at_carrier(3e6),

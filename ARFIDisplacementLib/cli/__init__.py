@@ -15,15 +15,7 @@ from ..errors import ArfiError
 _INTERRUPTED_STATUS = 130
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in iter_modules(__path__) if module.name[0] != "_")
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f".{cmd_name}", __name__).command
-
+class PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever a user can cure is one line on standard error, not a traceback."""
         try:
@@ -39,6 +31,16 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted. Earlier results are intact.", err=True)
             ctx.exit(_INTERRUPTED_STATUS)
+
+
+class _Commands(PlainErrors):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in iter_modules(__path__) if module.name[0] != "_")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f".{cmd_name}", __name__).command
 
 
 @click.group("arfi", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -17,7 +17,7 @@ _GAIN_WINDOW_PERIODS = 31
 
 
 def prepare(sampling: Sampling, options: Options) -> Estimator:
-    model = network.load(network.MODELS_FOLDER / "chan2021.onnx", options.threads)
+    model = network.load("chan2021", options.model, options.threads)
     model.require(sampling, "carrier_hz")
 
     def estimator(reference: Complexes, tracked: Complexes) -> Estimate:

@@ -16,10 +16,7 @@ def prepare(sampling: Sampling, options: Options) -> Estimator:
     """Use the image network where lines have near neighbours, and the line network elsewhere."""
 
     def load(kind: str) -> network.Network:
-        path = options.model or network.MODELS_FOLDER / f"{kind}.onnx"
-        loaded = network.load(path, options.threads)
-        if loaded.kind not in ("cnn_image", "cnn_line"):
-            raise ArfiError(f'{path}: this is a "{loaded.kind}" model. Give one for "cnn".')
+        loaded = network.load(kind, options.model, options.threads)
         loaded.require(sampling, "carrier_hz", "samples_per_period")
         return loaded
 

@@ -56,7 +56,7 @@ def estimate(
 
     `reference` and `tracked` are baseband I/Q of shape (..., line, sample); leading axes are
     independent. Without `line_spacing_mm`, "cnn" treats each line alone. The kernel sizes
-    apply to "loupas". `model` replaces the weights of "cnn", and `return_std` makes it
+    apply to "loupas". `model` replaces a network's weights, and `return_std` makes "cnn"
     return `(displacement_um, std_um)`.
 
     >>> echo = np.ones((1, 64), complex)

@@ -25,6 +25,10 @@ class Network:
     ranges: dict[str, list[float]]
     session: Any
 
+    @property
+    def method(self) -> str:
+        return self.kind.partition("_")[0]
+
     def __call__(self, inputs: Floats) -> Floats:
         return self.session.run(None, {"inputs": inputs})[0]
 
@@ -49,15 +53,23 @@ def shipped_files(method: str) -> list[Path]:
     return sorted(MODELS_FOLDER.glob(f"{method}*.onnx"))
 
 
-def load(path: Path, threads: int | None) -> Network:
+def load(kind: str, own_model: Path | None, threads: int | None) -> Network:
+    """The shipped network of this kind, or the user's own for the same method."""
+    loaded = read(own_model or MODELS_FOLDER / f"{kind}.onnx", threads)
+    if not kind.startswith(loaded.method):
+        raise ArfiError(f'{loaded.path}: this is a "{loaded.method}" model. Give another.')
+    return loaded
+
+
+def read(path: Path, threads: int | None = None) -> Network:
     """Load a model, or reuse it if its file has not changed."""
     if not path.is_file():
         raise ArfiError(f"{path}: there is no such model file. Check the path.")
-    return _load(path, path.stat().st_mtime_ns, threads)
+    return _read(path, path.stat().st_mtime_ns, threads)
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, modified_ns: int, threads: int | None) -> Network:
+def _read(path: Path, modified_ns: int, threads: int | None) -> Network:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

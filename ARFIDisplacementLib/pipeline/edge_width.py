@@ -4,11 +4,9 @@ Smoothing alone raises CNR, so that kernel is the fair comparison. The CNN's smo
 the noise, so it is measured: known steps are added to the I/Q, and its response is read.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..ensemble import Pair
+from ..arrays import Complexes
 from ..ensemble.confidence import MIN_CONFIDENCE, confidence
 from ..ensemble.windows import box_mean
 from ..estimators import Estimator
@@ -22,16 +20,13 @@ _MIN_WAVELENGTHS = 0.5
 
 
 def matched_kernel(
-    cnn: Estimator, pairs: Sequence[Pair], sampling: Sampling
+    cnn: Estimator, reference: Complexes, tracked: Complexes, sampling: Sampling
 ) -> tuple[float, float] | None:
-    """The kernel's wavelengths and lines; None if the pairs have no echo to measure on."""
-    valid = np.array(
-        [confidence(p.reference, p.tracked, sampling) >= MIN_CONFIDENCE for p in pairs]
-    )
+    """Wavelengths and lines, from frames shaped (plane, line, sample); None without echo."""
+    pairs = zip(reference, tracked, strict=True)
+    valid = np.array([confidence(*pair, sampling) >= MIN_CONFIDENCE for pair in pairs])
     if not valid.any():
         return None
-    reference = np.array([pair.reference for pair in pairs])
-    tracked = np.array([pair.denoised() for pair in pairs])
     plain_um = cnn(reference, tracked).displacement_um
     step_um = float(np.clip(_LESION_CONTRAST * np.median(np.abs(plain_um[valid])), *_STEP_RANGE_UM))
 

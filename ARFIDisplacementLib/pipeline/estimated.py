@@ -107,7 +107,9 @@ def _matched_kernel(
         for plane in spread_planes(acquisition.fan, _EDGE_WIDTH_PLANES)
         for pair in PlaneEnsemble(acquisition, plane, schedule, [frame]).anchored_pairs()
     ]
-    return matched_kernel(cnn, pairs, acquisition.sampling)
+    reference = np.array([pair.reference for pair in pairs])
+    tracked = np.array([pair.denoised() for pair in pairs])
+    return matched_kernel(cnn, reference, tracked, acquisition.sampling)
 
 
 def _fuse(

@@ -1,7 +1,7 @@
+import numpy as np
 import pytest
 
 from ARFIDisplacementLib import estimators
-from ARFIDisplacementLib.ensemble import Pair
 from ARFIDisplacementLib.pipeline.edge_width import matched_kernel
 from Testing.ensemble.echoes import acquire
 
@@ -9,11 +9,10 @@ from Testing.ensemble.echoes import acquire
 @pytest.mark.parametrize(("wavelengths", "lines"), [(2.5, 3), (6, 5), (4, 11)])
 def test_an_estimator_with_a_known_box_is_matched_by_that_box(wavelengths, lines):
     case = acquire(time_ms=(-1, 0.5), angle_deg=(0, 1, 2), lines=130, samples=160, snr_db=25)
-    frames = [case.read_iq(plane, [0, 1]) for plane in range(3)]
-    pairs = [
-        Pair(1, reference, tracked, tracked.view, um_per_rad=None) for reference, tracked in frames
-    ]
+    frames = np.stack([case.read_iq(plane, [0, 1]) for plane in range(3)], axis=1)
     box = estimators.prepare(
         "loupas", case.sampling, kernel_wavelengths=wavelengths, kernel_lines=lines
     )
-    assert matched_kernel(box, pairs, case.sampling) == pytest.approx((wavelengths, lines), rel=0.2)
+    assert matched_kernel(box, *frames, case.sampling) == pytest.approx(
+        (wavelengths, lines), rel=0.2
+    )
