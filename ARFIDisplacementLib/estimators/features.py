@@ -6,6 +6,7 @@ can only correct an estimate that is already calibrated.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .kernels import Array, box_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
-CHANNELS = 14
+CHANNELS = 16
 _WINDOW_SAMPLES, _WINDOW_LINES = 9, 5
 _SILENCE = np.float32(1e-30)
 _MIN_SCALE_RAD = 1e-3
@@ -45,7 +46,7 @@ def extract(reference: Complexes, tracked: Complexes, sampling: Sampling) -> Fea
     scale_rad = np.clip(scale_rad, _MIN_SCALE_RAD, np.pi)
     scale_um = scale_rad * um_per_rad
     images, lines, samples = echo.shape
-    rms = np.sqrt(local_power / _smooth(np.ones((lines, samples), np.float32)))
+    rms = np.sqrt(local_power / _window_total(lines, samples))
     direction = echo * (1 / (amplitude + _SILENCE))
     amplitude /= rms
     # The change in the echo's own frame: amplitude along the real axis, phase along the other.
@@ -65,13 +66,19 @@ def extract(reference: Complexes, tracked: Complexes, sampling: Sampling) -> Fea
     channels[:, 8, :, 1:] = np.diff(coarse_um, axis=-1)
     channels[:, 9, 1:] = np.diff(coarse_um, axis=-2)
     channels[:, 8:10] *= (8 / scale_um)[:, None]
-    np.clip(channels[:, :10], -8, 8, out=channels[:, :10])
-    channels[:, 10] = np.log(scale_rad) + 2
-    channels[:, 11] = 0.5 + np.log(sampling.samples_per_period)
-    channels[:, 12] = 2 * np.log(sampling.wavelength_mm / 0.308)
+    np.multiply(channels[:, :2], amplitude[:, None], out=channels[:, 10:12])
+    np.clip(channels[:, :12], -8, 8, out=channels[:, :12])
+    channels[:, 12] = np.log(scale_rad) + 2
+    channels[:, 13] = 0.5 + np.log(sampling.samples_per_period)
+    channels[:, 14] = 2 * np.log(sampling.wavelength_mm / 0.308)
     if lines > 1 and sampling.line_spacing_mm:
-        channels[:, 13] = np.log(sampling.line_spacing_mm / 0.16)
+        channels[:, 15] = np.log(sampling.line_spacing_mm / 0.16)
     return Features(channels, coarse_um, scale_um)
+
+
+@lru_cache(maxsize=4)
+def _window_total(lines: int, samples: int) -> Floats:
+    return _smooth(np.ones((lines, samples), np.float32))
 
 
 def _smooth(array: Array) -> Array:
