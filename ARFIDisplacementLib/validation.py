@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Mask
 from .errors import ArfiError
+from .sampling import Sampling
 
 LIMITS = {"planes": 20_000, "frames": 10_000, "lines": 8_192, "samples": 65_536}
 MAX_FRAME_SAMPLES = 2**24
@@ -70,7 +71,7 @@ def constant(name: str, values: Any, samples: int = 1) -> float | Floats:
 
 def check_angles(name: str, angle_deg: Floats) -> None:
     steps = np.diff(np.unique(angle_deg))
-    if len(steps) and np.ptp(angle_deg) < 2 * np.pi and np.median(steps) < 0.4:
+    if len(steps) and np.ptp(angle_deg) < 2 * np.pi and _are_radian_steps(steps):
         raise ArfiError(
             f"{name} {_span(angle_deg)}, which looks like radians, not degrees. State the unit: "
             'angle_unit = "rad", or "deg" if the sweep really is this narrow.'
@@ -80,6 +81,12 @@ def check_angles(name: str, angle_deg: Floats) -> None:
             f"{name} {_span(angle_deg)}, which looks like encoder counts, not degrees. Convert "
             'it, or state angle_unit = "deg" if the probe really made more than one turn.'
         )
+
+
+def _are_radian_steps(steps: Floats) -> bool:
+    """Finer than any sweep, or whole numbers once they are converted."""
+    converted = np.degrees(steps)
+    return bool(np.median(steps) < 0.4 or np.abs(converted - converted.round()).max() < 0.01)
 
 
 def check_lines(name: str, lateral_mm: Floats) -> None:
@@ -93,12 +100,14 @@ def check_lines(name: str, lateral_mm: Floats) -> None:
         raise _wrong_unit(name, _span(lateral_mm), "µm, not mm")
 
 
-def check_depths(name: str, depth_mm: Floats) -> None:
-    """`depth_mm` starts at its shallow end."""
+def even_depths(name: str, depth_mm: Floats) -> Floats:
+    """`depth_mm` starts at its shallow end. Where it was rounded, as in a table, that is undone."""
     if len(depth_mm) < 2:
         raise ArfiError(f"{name} has one sample, and a line needs at least two.")
-    even, step = np.linspace(depth_mm[0], depth_mm[-1], len(depth_mm), retstep=True)
-    if step == 0 or np.abs(depth_mm - even).max() > 0.1 * step:
+    index = np.arange(len(depth_mm))
+    step, first = np.polyfit(index, depth_mm, 1)
+    unevenness = np.abs(depth_mm - first - step * index).max()
+    if not np.ptp(depth_mm) or unevenness > 0.2 * step:
         raise ArfiError(f"{name} is not evenly spaced. Resample the data in depth.")
     if depth_mm[-1] <= 0:
         raise ArfiError(f"{name} {_span(depth_mm)}, but depth is positive away from the probe.")
@@ -106,6 +115,18 @@ def check_depths(name: str, depth_mm: Floats) -> None:
         raise _wrong_unit(name, _span(depth_mm), "metres, not mm")
     if depth_mm[-1] > 2000:
         raise _wrong_unit(name, _span(depth_mm), "µm, not mm")
+    return first + step * index if unevenness > 1e-3 * step else depth_mm.copy()
+
+
+def check_iq_depths(depth_mm: Floats, sampling: Sampling) -> None:
+    """The wavelength shows up units that the depths' size alone does not."""
+    if sampling.samples_per_period > 9 and depth_mm[-1] < 25 * sampling.wavelength_mm:
+        raise _wrong_unit("depth_mm", _span(depth_mm), "cm, not mm")
+    if sampling.samples_per_period < 0.2:
+        raise ArfiError(
+            f"depth_mm has steps of {sampling.sample_spacing_mm:.3g} mm, too coarse for an echo "
+            f"at {sampling.carrier_hz / 1e6:.3g} MHz. Check it and demodulation_frequency_hz."
+        )
 
 
 def check_times(time_ms: Floats) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -51,10 +52,15 @@ def _parsed(assignment: str) -> dict[str, Any]:
 
 
 def _quoted(value: str) -> str:
-    """A shell takes the quotes off text, so put them back."""
+    """As TOML. A shell takes the quotes off text, and people leave the brackets off lists."""
     if value.casefold() in ("true", "false"):
         return value.casefold()
-    if value.startswith("["):
-        return re.sub(r"(?<=[\[,])\s*([^\W\d]\w*)\s*(?=[,\]])", r'"\1"', value)
-    is_toml = value.startswith(("{", '"', "'")) or re.fullmatch(r"[-+\d.eE_]+", value)
-    return value if is_toml else json.dumps(value, ensure_ascii=False)
+    if value.startswith(("{", '"', "'", '["', "['")):
+        return value
+    if value.startswith("[") or re.fullmatch(r"[-+.\w]+(, ?[-+.\w]+)+", value):
+        items = value.strip("[]").split(",")
+        return f"[{', '.join(_quoted(item.strip()) for item in items if item.strip())}]"
+    for number in (int, float):
+        with suppress(ValueError):
+            return repr(number(value.replace("−", "-")))
+    return json.dumps(value, ensure_ascii=False)

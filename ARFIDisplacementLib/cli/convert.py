@@ -35,6 +35,8 @@ def command(
     target = out or destination
     if target is None or (out and destination):
         raise click.UsageError("Name one file to write, as in --out case.h5.")
+    if target.suffix.lower() not in (".h5", ".hdf5", ".hdf"):
+        raise ArfiError(f"{target}: the native file is HDF5. Give a name that ends in .h5.")
     if destination and destination.exists():  # As after `arfi convert *.h5`.
         raise ArfiError(f"{destination}: the file exists. To replace it, name it with --out.")
     acquisition = read(case, **reading)

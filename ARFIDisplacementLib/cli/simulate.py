@@ -42,7 +42,8 @@ def command(phantom: str, out: Path, full_size: bool, **options: Any) -> None:
 
     given = {name: value for name, value in options.items() if value is not None}
     make = simulation.prostate_case if phantom == "prostate" else simulation.sphere_case
-    case = make(**(simulation.FULL_SIZE if full_size else {}) | given)
+    size: dict[str, Any] = dict(simulation.FULL_SIZE) if full_size else {}
+    case = make(**size | given)
     with progress_bar() as progress:
         segmentation = simulation.write_case(case, out, progress)
     click.echo(f"Wrote the simulated {case.tissue.name} to {out} and {segmentation}.")

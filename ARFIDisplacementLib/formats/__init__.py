@@ -47,11 +47,14 @@ def case_files(path: str | Path, sidecar: str | Path | None = None, **options: A
     return [file for file in source_of(Path(path), sidecar, options).files if file.is_file()]
 
 
-def find_cases(folder: str | Path) -> list[Path]:
-    """The paths to `read` in and below a folder, damaged cases included."""
+def find_cases(folder: str | Path, sidecar: str | Path | None = None, **options: Any) -> list[Path]:
+    """The paths to `read` in and below a folder, damaged cases included.
+
+    A plain array is a case if its own TOML file describes it, or else `sidecar` or `options` do.
+    """
     from . import discovery
 
-    return discovery.find_cases(Path(folder))
+    return discovery.find_cases(Path(folder), sidecar, options)
 
 
 def can_read(path: str | Path) -> bool:

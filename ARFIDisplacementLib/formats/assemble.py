@@ -107,16 +107,17 @@ def _complete_facts(recording: Recording, description: Description) -> dict[str,
         rate_hz = validation.constant("sampling_frequency_hz", facts["sampling_frequency_hz"])
         facts["depth_mm"] = {"start": facts["first_depth_mm"], "step": 500 * speed_m_s / rate_hz}
     if "lines_per_push" in facts:
-        facts["lines_per_push"] = int(
-            validation.vector("lines_per_push", facts["lines_per_push"], 1)[0]
-        )
+        lines = validation.vector("lines_per_push", facts["lines_per_push"], 1)[0]
+        if lines < 1 or lines % 1:
+            raise ArfiError(f"lines_per_push is {lines:g}, but must be a whole number from 1.")
+        facts["lines_per_push"] = int(lines)
     return {"angle_deg": 0.0, "probe_radius_mm": 0.0} | facts
 
 
 def _check_depths_agree(depth_mm: Floats, facts: dict[str, Any]) -> None:
     """Where depth is given in two ways, neither may be dropped in silence."""
     step_mm = np.ptp(depth_mm) / (len(depth_mm) - 1)
-    implied = {"first_depth_mm": (depth_mm[0], step_mm / 2)}
+    implied: dict[str, tuple[Any, Any]] = {"first_depth_mm": (depth_mm[0], step_mm / 2)}
     if "sound_speed_m_s" in facts:
         rate_hz = 500 * validation.constant("sound_speed_m_s", facts["sound_speed_m_s"]) / step_mm
         implied["sampling_frequency_hz"] = (rate_hz, rate_hz / 100)

@@ -16,7 +16,7 @@ from .keys import ORIENTATION_KEYS
 from .recording import ReadFrames, Recording
 from .tables import read_column
 
-_MS_PER_UNIT = {"ms": 1, "s": 1e3, "us": 1e-3}
+_SCALE_OF_UNIT = {"rad": np.degrees(1), "s": 1e3, "us": 1e-3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +49,7 @@ def layout(recording: Recording, facts: dict[str, Any], label: str = "") -> Layo
     """`facts` are the settings, from the file and the user. `label` prefixes their names."""
     planes, _, lines, samples = recording.shape
     angle_deg = _axis(recording, facts, "angle_deg", planes, "plane(s)", label)
-    if facts.get("angle_unit") == "rad":
-        angle_deg = np.degrees(angle_deg)
-    elif "angle_unit" not in facts:
+    if "angle_unit" not in facts:
         validation.check_angles(f"{label}angle_deg", angle_deg)
     angle_deg = angle_deg + facts.get("angle_offset_deg", 0) - facts.get("midline_deg", 0)
     if facts.get("angles_towards") == "left":
@@ -65,12 +63,12 @@ def layout(recording: Recording, facts: dict[str, Any], label: str = "") -> Layo
 
     depth_mm = _axis(recording, facts, "depth_mm", samples, "samples", label)
     depth_step = 1 if depth_mm[0] <= depth_mm[-1] else -1
-    validation.check_depths(f"{label}depth_mm", depth_mm[::depth_step])
+    depth_mm = validation.even_depths(f"{label}depth_mm", depth_mm[::depth_step])
 
     fan = Fan(
         _unwrapped(validation.vector("midline_deg and the angles", angle_deg, planes)),
         lateral_mm[line_order],
-        depth_mm[::depth_step].copy(),
+        depth_mm,
         float(validation.constant("probe_radius_mm", facts["probe_radius_mm"])),
         recording.orientation_known or all(key in facts for key in ORIENTATION_KEYS),
     )
@@ -79,10 +77,10 @@ def layout(recording: Recording, facts: dict[str, Any], label: str = "") -> Layo
 
 def times(recording: Recording, facts: dict[str, Any]) -> Floats:
     time_ms = _axis(recording, facts, "time_ms", recording.shape[1], "frames")
-    time_ms = time_ms * _MS_PER_UNIT[facts.get("time_unit", "ms")]
-    validation.check_times(time_ms)
     # Rounding in start + n * step must not turn the frame at time 0 into a reference.
-    return np.where(np.abs(time_ms) < 1e-6, 0.0, time_ms)
+    time_ms[np.abs(time_ms) < 1e-6] = 0
+    validation.check_times(time_ms)
+    return time_ms
 
 
 def looked_up(recording: Recording, value: Any) -> Any:
@@ -97,17 +95,18 @@ def looked_up(recording: Recording, value: Any) -> Any:
 def _axis(
     recording: Recording, facts: dict[str, Any], key: str, count: int, counted: str, label: str = ""
 ) -> Floats:
-    value, name = facts[key], f"{label}{key}"
+    value, name, quantity = facts[key], f"{label}{key}", key.partition("_")[0]
+    scale = _SCALE_OF_UNIT.get(facts.get(f"{quantity}_unit", ""), 1)
     if isinstance(value, Path):
-        column = facts.get("angle_column") if key == "angle_deg" else None
-        value, name = read_column(value, key.partition("_")[0], column), f"{name} in {value}"
-    elif isinstance(value, dict):
+        column = read_column(value, quantity, facts.get(f"{quantity}_column"), scale)
+        return validation.vector(f"{name} in {value}", column, count, counted)
+    if isinstance(value, dict):
         if "push_step" in value and (key != "lateral_mm" or "lines_per_push" not in facts):
             raise ArfiError("push_step belongs in lateral_mm, and needs lines_per_push.")
         group = facts["lines_per_push"] if "push_step" in value else count
         push, index = np.divmod(np.arange(count), group)
         value = value["start"] + index * value["step"] + push * value.get("push_step", 0)
-    return validation.vector(name, looked_up(recording, value), count, counted)
+    return scale * validation.vector(name, looked_up(recording, value), count, counted)
 
 
 def _unwrapped(angle_deg: Floats) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import validation
 from ..acquisition import Acquisition
 from ..arrays import Complexes
 from ..errors import ArfiError
@@ -33,7 +34,10 @@ class Convention:
 def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
     """`stored.read_iq` gives the samples as they are in the file."""
     probe = _frame_with_echoes(stored)
-    offset = _zero_level(probe) if convention.unsigned else 0
+    if not convention.rf:
+        validation.check_iq_depths(stored.fan.depth_mm, stored.sampling)
+        _check_has_q(probe, stored)
+    offset = _zero_level(probe, convention.unsigned)
     gain = _safe_gain(probe - offset)
     step = _rf_step(stored) if convention.rf else 1
     thinned = _thinned(stored, step)
@@ -69,11 +73,28 @@ def _frame_with_echoes(stored: Acquisition) -> NDArray[Any]:
     return frame.astype(np.result_type(frame, np.float64))
 
 
-def _zero_level(frame: NDArray[Any]) -> float | complex:
-    """Unsigned samples ride on an offset, usually the middle of a converter's range."""
-    mean = float(np.mean([frame.real, frame.imag] if np.iscomplexobj(frame) else frame))
-    mid_scale = 2.0 ** round(np.log2(max(mean, 1)))
-    level = mid_scale if abs(mean - mid_scale) < 0.25 * frame.std() else round(mean)
+def _check_has_q(reference: Complexes, stored: Acquisition) -> None:
+    """Casting I/Q to a real type keeps the speckle, and so gives a plausible, wrong picture."""
+    if reference.imag.any() or np.mean(reference.real < 0) < 0.25:
+        return
+    if not stored.read_iq(stored.fan.shape[0] // 2, [len(stored.time_ms) - 1]).imag.any():
+        raise ArfiError(
+            "Q is zero throughout. Export the I/Q again with its imaginary part. If this is RF, "
+            "save it as a real array, and set rf = true."
+        )
+
+
+def _zero_level(frame: NDArray[Any], unsigned: bool) -> float | complex:
+    """Unsigned samples ride on an offset, usually the middle of a converter's range.
+
+    They keep it when MATLAB saves them as doubles, and then none is negative.
+    """
+    parts = np.array([frame.real, frame.imag] if np.iscomplexobj(frame) else [frame])
+    mid_scale = 2.0 ** round(np.log2(max(parts.mean(), 1)))
+    is_centred = np.abs(parts.mean(axis=(1, 2)) - mid_scale).max() < 0.25 * frame.std()
+    if not unsigned and not (is_centred and mid_scale >= 128 and parts.min() >= 0):
+        return 0
+    level = mid_scale if is_centred else round(parts.mean())
     return complex(level, level) if np.iscomplexobj(frame) else level
 
 

@@ -29,6 +29,9 @@ def assemble_bmode(
     validation.check_size(bmode.shape)
     own = {key: facts[key] for key in (*_SHARED_WITH_ARFI, *ORIENTATION_KEYS) if key in facts}
     own = dict(facts) if bmode is parent else own | dict(bmode.stated)
+    is_dukes = bmode is not parent and "bmode" in facts and "bmode_angle_deg" not in facts
+    if is_dukes and own.get("angle_unit") == "rad":
+        del own["angle_unit"]  # That is the encoder's unit, and the file's own is degrees.
     own["angle_deg"] = facts.get("bmode_angle_deg", own["angle_deg"])
     own["angle_offset_deg"] = facts.get("bmode_angle_offset_deg", 0)
     oriented = replace(bmode, orientation_known=parent.orientation_known)
@@ -39,6 +42,10 @@ def assemble_bmode(
     if np.iscomplexobj(middle):
         raise ArfiError("the B-mode is complex. Store its envelope.")
     scale = facts.get("bmode_scale") or own.get("bmode_scale") or _scale_of(middle)
+    if scale == "linear" and _scale_of(middle) == "db":
+        raise ArfiError(
+            'the B-mode is mostly negative, so it is no amplitude. For dB, set bmode_scale = "db".'
+        )
 
     def read_envelope(plane: int) -> Floats:
         with naming(source):

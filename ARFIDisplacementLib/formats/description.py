@@ -1,5 +1,6 @@
 """What the user says about a recording: TOML files and keyword options, merged."""
 
+import codecs
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,11 +8,11 @@ from typing import Any
 
 from ..errors import ArfiError
 from . import keys
-from .paths import check_present, located, naming
+from .paths import check_present, located, matching_files, naming
 
 VERSION = 1
 MAX_TEXT_BYTES = 2**23
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log")
 _TABLE_KEYS = ("angle_deg", "bmode_angle_deg", "lateral_mm", "depth_mm", "time_ms")
 
 
@@ -31,6 +32,13 @@ class Description:
             f"{context}the file does not state {', '.join(names)}. Put these lines, with your "
             f"own values, in {self.home}, or pass each as --set KEY=VALUE:\n{keys.lines(names)}"
         )
+
+    def on_axis_beams(self, beams: int) -> list[int]:
+        """The indices of those to keep, among the `beams` that track one push."""
+        numbers = keys.as_list(self.settings.get("on_axis_beams", 1))
+        if not numbers or max(numbers) > beams or len(set(numbers)) < len(numbers):
+            raise ArfiError(f"on_axis_beams must name different beams from 1 to {beams} (nBeams).")
+        return [number - 1 for number in numbers]
 
 
 def describe(
@@ -57,8 +65,9 @@ def parse_options(text: str) -> dict[str, Any]:
         options = keys.checked(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise ArfiError(
-            f"this is not valid TOML: {error}. Write one `key = value` a line, in UTF-8, with "
-            'text in "straight quotes", decimal points, and / in paths.'
+            f"this is not valid TOML: {error}. Write one `key = value` a line, with "
+            'text in "straight quotes", true or false in lower case, decimal points, and / in '
+            "paths."
         ) from error
     if options.pop("version", VERSION) > VERSION:
         raise ArfiError("it was written for a newer release. Update ARFIDisplacement.")
@@ -66,20 +75,27 @@ def parse_options(text: str) -> dict[str, Any]:
 
 
 def read_text(path: Path) -> str:
+    """UTF-8, or the UTF-16 that PowerShell and Excel's "Unicode Text" write."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise ArfiError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file.")
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8-sig", "replace")
 
 
 def _with_paths(options: dict[str, Any], *folders: Path) -> dict[str, Any]:
-    """Resolve file names against the first of `folders` that has them, or else the last."""
+    """Resolve file names against the one of `folders` that has them, or else the last."""
 
     def resolved(name: str) -> Path:
         name = name.replace("\\", "/")
         if name.startswith(("//", "/??/")) or "://" in name:
             raise ArfiError(f"{name} is on a network. Name it by a local or relative path.")
-        paths = [located(folder / name) for folder in folders]
-        return next((p for p in paths if p.exists() or any(p.parent.glob(p.name))), paths[-1])
+        paths = [located(folder / Path(name).expanduser()) for folder in folders]
+        found = {path.resolve(): path for path in paths if path.exists() or matching_files(path)}
+        if len(found) > 1:
+            raise ArfiError(f"{name} could be {' or '.join(map(str, found))}. Give its full path.")
+        return next(iter(found.values()), paths[-1])
 
     result = dict(options)
     for key, value in options.items():

@@ -1,6 +1,7 @@
 """Displacement that Duke's scripts or finite-element models have saved as `res*.mat`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from . import duke_bmode
 from .description import Description
 from .plain import labelled
 from .recording import ReadFrames, Recording
-from .stored import Planes, shape_text
+from .stored import Index, Planes, Stored, shape_text
 from .variables import Variables, open_variables
 
 _AXES = ["sample", "line", "frame"]
@@ -36,7 +37,15 @@ def read(path: Path, description: Description) -> Recording:
         for key, name, factor in fields
         if key not in description.settings
     }
-    axes = description.settings.get("axes")
+    correlation = variables.array("cc_coef") if variables.has("cc_coef") else None
+    axes, needs = description.settings.get("axes"), []
+    if axes is None and _is_by_push(data, variables):
+        beams, needs = description.on_axis_beams(data.shape[1]), ["on_axis_beams"]
+        data = _OnAxis(data, beams)
+        correlation = None if correlation is None else _OnAxis(correlation, beams)
+        stated["lines_per_push"] = len(beams)
+        if "lateral_mm" in stated:
+            stated["lateral_mm"] = stated["lateral_mm"][:, beams].ravel()
     if axes is None and len(data.shape) > 3:
         raise description.missing(["axes"], f"arfidata is {shape_text(data.shape)}, and ")
     axes = axes or _AXES[: len(data.shape)]
@@ -49,10 +58,33 @@ def read(path: Path, description: Description) -> Recording:
         planes.shape,
         planes.read,
         stated,
-        read_correlation=_correlation(variables, planes),
+        needs=tuple(needs),
+        read_correlation=None if correlation is None else _correlation(correlation, planes),
         bmode=_bmode(variables) if planes.shape[0] == 1 else None,
         variables=variables,
     )
+
+
+def _is_by_push(data: Stored, variables: Variables) -> bool:
+    """Where `lat` is (push, beam), the scripts leave `arfidata` as (axial, beam, push, time)."""
+    return len(data.shape) == 4 and variables.array("lat").shape == data.shape[2:0:-1]
+
+
+@dataclass(frozen=True)
+class _OnAxis:
+    """(axial, beam, push, time) as (axial, line, time), with some beams of each push."""
+
+    by_push: Stored
+    beams: list[int]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        samples, _, pushes, times = self.by_push.shape
+        return samples, pushes * len(self.beams), times
+
+    def __getitem__(self, index: Index) -> NDArray[Any]:
+        block = self.by_push[index[0], slice(None), slice(None), index[2]][:, self.beams]
+        return block.swapaxes(1, 2).reshape(len(block), self.shape[1], block.shape[3])
 
 
 def _in_seconds(time: NDArray[Any]) -> bool:
@@ -61,10 +93,7 @@ def _in_seconds(time: NDArray[Any]) -> bool:
     return bool(0 < interval < validation.MIN_FRAME_INTERVAL_MS)
 
 
-def _correlation(variables: Variables, displacement: Planes) -> ReadFrames | None:
-    if not variables.has("cc_coef"):
-        return None
-    stored = variables.array("cc_coef")
+def _correlation(stored: Stored, displacement: Planes) -> ReadFrames:
     planes = labelled("cc_coef", [stored], displacement.axes)
     # The scripts trim a kernel's length from the deep end of arfidata alone.
     samples = displacement.shape[3]

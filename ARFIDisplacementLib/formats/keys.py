@@ -97,6 +97,8 @@ def checked(options: dict[str, Any]) -> dict[str, Any]:
     result = {}
     for written, value in options.items():
         name = written.strip().casefold()
+        if name not in KEYS and isinstance(value, dict) and not value.keys() & {"start", "step"}:
+            raise ArfiError(f"settings have no sections. Remove the heading [{written}].")
         if name not in KEYS:
             close = get_close_matches(name, KEYS, n=1, cutoff=0.5)
             hint = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(KEYS)}."

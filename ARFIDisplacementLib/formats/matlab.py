@@ -1,4 +1,4 @@
-"""Variables of MAT files, named as in MATLAB (`PData(2).Size`), with MATLAB's axis order."""
+"""Variables of MAT files, with MATLAB's names (`PData(2).Size`, `IQ{1}`) and axis order."""
 
 import math
 import re
@@ -47,7 +47,13 @@ class Mat5:
             if (key := matching(field, element.dtype.names or ())) is None:
                 return None
             node, index = element[key], next_index
+        if node.dtype == object and (index or node.size == 1 or name.endswith("}")):
+            return np.asarray(node.ravel("F")[index]) if index < node.size else None
         return np.asarray(node)
+
+    def fields(self, name: str) -> list[str]:
+        node = self._small.get(name)
+        return list(node.dtype.names or ()) if isinstance(node, np.ndarray) else []
 
     @cached_property
     def _small(self) -> dict[str, Any]:
@@ -72,12 +78,18 @@ class Mat73:
             if node is None or index:
                 return None
             index = next_index
+        if isinstance(node, h5py.Dataset) and (index or node.size == 1 or name.endswith("}")):
+            node, index = self._element(node, index)
         if not isinstance(node, h5py.Dataset) or node.attrs.get("MATLAB_empty"):
             return None
         stored = _Transposed(hdf5.stored(node))
         if hdf5.text_attribute(node, "MATLAB_class") == "char":
             return np.array(["".join(map(chr, hdf5.small(name, stored).ravel()))])
         return stored
+
+    def fields(self, name: str) -> list[str]:
+        node = self._file[name]
+        return list(node) if isinstance(node, h5py.Group) else []
 
     def _element(self, node: Any, index: int) -> tuple[Any, int]:
         """Follow a reference, if `node` holds references. Returns the index still to apply."""
@@ -131,5 +143,5 @@ def _load(path: Path, names: list[str]) -> dict[str, Any]:
 
 
 def _steps(name: str) -> Iterator[tuple[str, int]]:
-    for field, number in re.findall(r"([^.(]+)(?:\((\d+)\))?\.?", name):
+    for field, number in re.findall(r"([^.({]+)(?:[({](\d+)[)}])?\.?", name):
         yield field, int(number or 1) - 1

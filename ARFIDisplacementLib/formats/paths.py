@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import ArfiError
+
+_COUNT = r"(\d+)"
+_SIGNED_DECIMAL = r"((?:(?<![^\W_])-)?\d+(?:\.\d+)?)"
 
 
 def folded(name: str) -> str:
@@ -25,12 +30,32 @@ def located(path: Path) -> Path:
 
 def listing(folder: Path) -> list[Path]:
     """What is not hidden, with numbers in order of value: plane_2 before plane_10."""
+    return _by_name((path for path in folder.iterdir() if not path.name.startswith(".")), _COUNT)
 
-    def order(path: Path) -> list[str | int]:
-        parts = re.split(r"(\d+)", folded(path.name))
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
-    return sorted((p for p in folder.iterdir() if not p.name.startswith(".")), key=order)
+def matching_files(pattern: Path) -> list[Path]:
+    """Those that a name with * or ? stands for."""
+    if not re.search(r"[*?]", pattern.name) or not pattern.parent.is_dir():
+        return []
+    return [f for f in listing(pattern.parent) if fnmatchcase(folded(f.name), folded(pattern.name))]
+
+
+def check_order(planes: list[Path]) -> None:
+    """Names such as a_-2 and a_1.25 sort one way as counts and another way as angles."""
+    for one, other in zip(planes, _by_name(planes, _SIGNED_DECIMAL), strict=True):
+        if one != other:
+            raise ArfiError(
+                f"it is not clear whether {one.name} or {other.name} comes first. Number the "
+                'planes 1, 2, 3, or list them in order: data = ["first", "second"].'
+            )
+
+
+def _by_name(paths: Iterable[Path], number: str) -> list[Path]:
+    def order(path: Path) -> list[str | Decimal]:
+        parts = re.split(number, folded(path.name))
+        return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    return sorted(paths, key=order)
 
 
 def check_present(path: Path) -> None:
@@ -48,7 +73,7 @@ def naming(path: Path) -> Iterator[None]:
     except ArfiError as error:
         if str(error).startswith(f"{path}: "):
             raise
-        raise ArfiError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error
     except (PermissionError, FileNotFoundError) as error:
         raise ArfiError(f"{path}: it cannot be opened ({error}).") from error
     except (ImportError, MemoryError):

@@ -58,10 +58,14 @@ def labelled(name: str, parts: Sequence[Stored], axes: Sequence[str]) -> Planes:
         raise ArfiError(f"{name} differ in shape.")
     if len(axes) > len(shape) and axes[len(shape) :] == ["plane"]:
         axes = axes[:-1]  # MATLAB drops a last axis of length 1.
-    if len(axes) != len(shape) or len(set(axes)) < len(axes) or "sample" not in axes:
+    named = [axis for axis in axes if axis]
+    if len(axes) == sum(length != 1 for length in shape):  # Axes of length 1 need no name.
+        names = iter(axes)
+        axes = [next(names) if length != 1 else "" for length in shape]
+    if len(axes) != len(shape) or len(set(named)) < len(named) or "sample" not in axes:
         raise ArfiError(
             f"{name} is {shape_text(shape)}, so axes needs {len(shape)} different names, "
-            f'"sample" among them, but it is {list(axes)}.'
+            f'"sample" among them, but it is {named}.'
         )
     if "iq" in axes and shape[axes.index("iq")] != 2:
         raise ArfiError(f'{name} is {shape_text(shape)}, but its "iq" axis must have length 2.')

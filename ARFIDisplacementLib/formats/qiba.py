@@ -43,9 +43,11 @@ def read(path: Path, description: Description) -> Recording:
             f"in {parameters_path.name}."
         )
     planes = Planes(parts, ("frame", "line", "sample"))
-    notes = (
-        {"time_zero": f"{push_ms:.3g} ms after T = 0, at the end of the push"} if push_ms else {}
-    )
+    notes = {}
+    if push_ms:
+        notes["time_zero"] = f"{push_ms:.3g} ms after T = 0, at the end of the push"
+    if (ensembles := path.stat().st_size // (4 * math.prod(shape))) > 1:
+        notes["ensemble"] = f"the first of {ensembles}"
     return Recording("Verasonics QIBA", "echoes", planes.shape, planes.read, stated, notes=notes)
 
 

@@ -1,8 +1,8 @@
 """From a path that a user gives, to the files and the description that make up one case."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..errors import ArfiError
 from . import DATA_SUFFIXES, FOLDER_SIDECAR, duke_bmode, native, plain, registry, swif, uff
 from .assemble import assemble
 from .description import Description, describe
-from .paths import check_present, folded, listing, located, naming
+from .paths import check_order, check_present, folded, listing, located, matching_files, naming
 from .recording import Recording
 from .sweep import stack
 
@@ -58,7 +58,7 @@ class Source:
 
 def source_of(path: Path, sidecar: str | Path | None, options: dict[str, Any]) -> Source:
     check_present(path)
-    path = main_file(path)
+    check_present(path := main_file(path))
     description = describe(path, own_sidecar(path), sidecar, options)
     with naming(path):
         places = [path]
@@ -72,11 +72,14 @@ def is_toml(path: Path) -> bool:
 
 
 def main_file(path: Path) -> Path:
-    """Any file of a SWIF or QIBA plane stands for the plane."""
+    """Any file of a SWIF or QIBA plane stands for the plane, even if its data is lost.
+
+    A MAT file alone proves nothing, as users name their own files alike.
+    """
     for pattern, main in _MAIN_FILE_OF.items():
         if match := re.fullmatch(pattern, path.name, re.IGNORECASE):
             candidate = located(path.with_name(match.expand(main)))
-            return candidate if candidate.exists() else path
+            return candidate if candidate.exists() or folded(path.suffix) != ".mat" else path
     return path
 
 
@@ -92,13 +95,22 @@ def own_sidecar(path: Path) -> Path:
 
 def _planes_in(folder: Path) -> list[Path]:
     """The folder's one-plane files. Raw data comes before the results made from it."""
-    files = [file for file in listing(folder) if file.suffix.casefold() in DATA_SUFFIXES]
+    entries = listing(folder)
+    for file in entries:
+        if (main := main_file(file)) != file and not main.exists():
+            raise ArfiError(
+                f"{file.name} has no {main.name}. Restore that file, or remove the plane's other "
+                "files and its angle."
+            )
+    files = [f for f in entries if folded(f.suffix) in DATA_SUFFIXES and main_file(f) == f]
     if raw := [file for file in files if swif.recognises(file, frozenset())]:
         return raw
-    files = [file for file in files if main_file(file) == file]
-    readers = [registry.reader_of(file) for file in files]
-    kind = next((kind for kind in registry.ONE_FILE_PER_PLANE if kind in readers), False)
-    return [file for file, reader in zip(files, readers, strict=True) if reader is kind]
+    readers = {}
+    for file in files:
+        with suppress(registry.NotACaseError):
+            readers[file] = registry.reader_of(file)
+    kind = next((kind for kind in registry.ONE_FILE_PER_PLANE if kind in readers.values()), False)
+    return [file for file, reader in readers.items() if reader is kind]
 
 
 def _described_by(path: Path, description: Description) -> Path:
@@ -116,13 +128,14 @@ def _described_by(path: Path, description: Description) -> Path:
 def _files_at(place: Path) -> list[Path]:
     if place.is_dir():
         files, absent = _planes_in(place), "no SWIF, QIBA, UFF or Duke result planes"
-    elif place.exists() or not place.parent.is_dir() or not re.search(r"[*?]", place.name):
+    elif place.exists() or not re.search(r"[*?]", place.name):
         return [main_file(place)]
     else:
-        files = [
-            f for f in listing(place.parent) if fnmatchcase(folded(f.name), folded(place.name))
-        ]
-        absent = "no file that matches"
+        files, absent = matching_files(place), "no file that matches"
     if not files:
-        raise ArfiError(f"{place}: it has {absent}. Name a file, or use `arfi batch` for a cohort.")
+        raise ArfiError(
+            f'{place}: it has {absent}. Name a file, or its planes as data = "plane_*.mat". '
+            "For a cohort, use `arfi batch`."
+        )
+    check_order(files)
     return files

@@ -100,7 +100,7 @@ class Planes:
         arrays = [np.asarray(part[index])[(..., *[None] * len(absent))] for part in self.parts]
         arrays = [array.transpose(order) for array in arrays]
         if fields := arrays[0].dtype.names:  # MATLAB stores complex numbers as records.
-            arrays = [arrays[0][name] for name in sorted(fields, key=lambda f: f.lower() == "imag")]
+            arrays = [arrays[0][name] for name in sorted(fields, key=_rank_as_imaginary)]
         if len(arrays) > 2 or any(array.dtype.kind not in "iufc" for array in arrays):
             raise ArfiError("the data must hold numbers.")
         if (len(arrays) == 2) + ("iq" in kept) + np.iscomplexobj(arrays[0]) > 1:
@@ -110,6 +110,11 @@ class Planes:
 
 def shape_text(shape: Sequence[int]) -> str:
     return " x ".join(map(str, shape))
+
+
+def _rank_as_imaginary(field: str) -> int:
+    """The name "i" comes after "r", but before "q"."""
+    return {"r": 0, "i": 1, "q": 2}.get(field[0].lower(), 1)
 
 
 def _runs(frames: Sequence[int]) -> Iterator[tuple[slice, slice]]:

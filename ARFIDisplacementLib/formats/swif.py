@@ -10,7 +10,6 @@ from .. import validation
 from ..arrays import Complexes, Integers
 from ..errors import ArfiError
 from .description import Description, read_text
-from .keys import as_list
 from .paths import check_present, located, naming
 from .recording import ReadFrames, Recording
 from .stored import Index, Planes, RawFile
@@ -52,7 +51,7 @@ def read(path: Path, description: Description) -> Recording:
             f"its size does not agree with {dimensions_path.name} ({frames} frames, {lines} "
             f"lines, {samples} samples) and nBeams ({sequence.beams})."
         )
-    beams = _on_axis_beams(description, sequence.beams)
+    beams = description.on_axis_beams(sequence.beams)
     kept = (np.arange(0, lines, sequence.beams)[:, None] + beams).ravel()
     read_frames: ReadFrames = Planes([_Lines(raw, kept)], ("frame", "line", "sample", "iq")).read
 
@@ -103,13 +102,6 @@ def _dimensions(path: Path) -> tuple[int, int, int]:
         frames, lines, samples = counts
         validation.check_size((1, frames, lines, samples))
     return frames, lines, samples
-
-
-def _on_axis_beams(description: Description, beams: int) -> list[int]:
-    numbers = as_list(description.settings.get("on_axis_beams", 1))
-    if not numbers or max(numbers) > beams or len(set(numbers)) < len(numbers):
-        raise ArfiError(f"on_axis_beams must name different beams from 1 to {beams} (nBeams).")
-    return [number - 1 for number in numbers]
 
 
 def _push_is_early(read: ReadFrames, sequence: SwifSequence) -> bool:

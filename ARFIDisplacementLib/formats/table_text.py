@@ -5,12 +5,16 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ..errors import ArfiError
 from .paths import folded
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
-_UNIT = re.compile(r"[\[(]?(-*|°|deg(rees?)?|rad|[mμu]?[sm])[\])]?")
+# A degree sign in a Windows code page arrives as the replacement character.
+_DEGREES = r"\s*(°|\ufffd|deg)"
+_DECIMAL_COMMA = re.compile(rf"\s*[-+−]?\d+(,\d+)?({_DEGREES})?\s*")
+_UNIT = re.compile(r"[\[(]?(-*|°|deg(rees?)?|rad(ians?)?|[cmμu]?[sm])[\])]?")
 _SPOILED_NUMBER = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|[\W_]*\d[\d\W_]*")
 
 
@@ -31,17 +35,18 @@ class Row:
 
 
 def header_and_body(text: str) -> tuple[list[str], list[Row]]:
-    """Titles and comments are skipped. The header is in lower case, and may be empty."""
+    """Titles and comments are skipped. The header is in lower case, and may be empty.
+
+    A unit on a row of its own joins its column's name, in brackets.
+    """
     lines = unicodedata.normalize("NFKC", text).splitlines()
     delimiter = _delimiter(lines)
     rows = _rows(lines, delimiter)
     body = _body([row for row in rows if not row.cells[0].startswith(("#", "%", "```"))])
-    header = _header([row for row in rows if row.line < body[0].line])
-    if delimiter == " ":
-        header = [cell for cell in header if cell and cell[0] not in "(["]
+    header = _header([row for row in rows if row.line < body[0].line], delimiter)
     # "12,5" is either two columns or one number with a decimal comma.
     joined = [replace(row, cells=[",".join(row.cells)]) for row in body]
-    if delimiter == "," and all(re.fullmatch(r"[-+−]?\d+(,\d+)?", lines[r.line - 1]) for r in body):
+    if delimiter == "," and all(_DECIMAL_COMMA.fullmatch(lines[row.line - 1]) for row in body):
         if len(header) == 1:
             return header, joined
         if not header and len(body) > 1 and joined != body:
@@ -53,7 +58,7 @@ def header_and_body(text: str) -> tuple[list[str], list[Row]]:
 
 
 def _number(cell: str) -> float | None:
-    text = re.sub(r"\s*(°|deg)$", "", cell.casefold()).replace("−", "-").replace(",", ".")
+    text = re.sub(f"{_DEGREES}$", "", cell.casefold()).replace("−", "-").replace(",", ".")
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
@@ -96,8 +101,16 @@ def _body(rows: list[Row]) -> list[Row]:
     return rows[first:]
 
 
-def _header(above: list[Row]) -> list[str]:
+def _header(above: list[Row], delimiter: str) -> list[str]:
     """The last row above the numbers that is more than units or a rule."""
     rows = [[folded(cell).lstrip("#% ") for cell in row.cells] for row in reversed(above)]
-    named = (cells for cells in rows if not all(map(_UNIT.fullmatch, cells)))
-    return next(named, rows[0] if rows else [])
+    units = list(takewhile(lambda cells: all(map(_UNIT.fullmatch, cells)), rows))
+    names = rows[len(units)] if len(units) < len(rows) else rows[0] if rows else []
+    if delimiter == " ":
+        names = re.findall(r"\S+(?: [\[(]\S*)?", " ".join(names))
+    for cells in units:
+        if len(cells) == len(names):
+            names = [
+                f"{name} ({unit.strip('[]()')})" for name, unit in zip(names, cells, strict=True)
+            ]
+    return names

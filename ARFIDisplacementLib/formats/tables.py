@@ -1,5 +1,6 @@
 """A column of numbers from a CSV or text file, such as an encoder's log."""
 
+import math
 import re
 from pathlib import Path
 
@@ -9,34 +10,61 @@ from .paths import check_present, folded, naming
 from .table_text import Row, header_and_body
 
 _HEADERS = {
-    "angle": r"angle|(?<![a-z])deg|°|theta|θ",
+    "angle": r"angle|theta|θ|((?<![a-z])deg(rees?)?+|°)(?![ _]?[cf]|[a-z])",
     "lateral": r"(?<![a-z])lat",
     "depth": "depth|axial",
     "time": "time",
 }
-_COUNTER_HEADER = r"(?=.)(plane|frame|slice|line|sample)?[ _]?(index|idx|number|no\.?)?"
+# What a header's unit is worth in degrees, ms or mm.
+_LENGTHS = {"m": 1e3, "cm": 10.0, "[μu]m": 1e-3}
+_UNITS = {
+    "angle": {"rad(ians?)?": math.degrees(1)},
+    "time": {"s|sec(onds?)?": 1e3, "[μu]s": 1e-3},
+    "lateral": _LENGTHS,
+    "depth": _LENGTHS,
+}
+_UNKNOWN_SCALE = r"(^|[_\[(])(counts|ticks|steps|pulses)[\])]?$"
+_BRACKETS = r" ?[\[(].*"
+_COUNTER_HEADER = (
+    rf"(?=\w)(plane|frame|slice|line|sample)?[ _]?(index|idx|number|no\.?)?({_BRACKETS})?"
+)
 
 
-def read_column(path: Path, quantity: str, column: str | int | None = None) -> list[float]:
-    """The values of `quantity` ("angle", "lateral", "depth" or "time").
+def read_column(
+    path: Path, quantity: str, column: str | int | None = None, scale: float = 1.0
+) -> list[float]:
+    """The values of `quantity` ("angle", "lateral", "depth" or "time"), in degrees, mm or ms.
 
-    `column` is a header or a number from 1, and is needed where the table is ambiguous.
+    `column` is a header or a number from 1, and is needed where the table is ambiguous. Values
+    are multiplied by `scale`, unless their header names a unit that needs converting.
     """
     check_present(path)
     with naming(path):
         header, body = header_and_body(read_text(path))
         if len(body) == 1 and column is None and len(header) < 2:
-            return [body[0].number(i) for i, cell in enumerate(body[0].cells) if cell]
+            scale = _scale_of("".join(header), quantity) or scale
+            return [scale * body[0].number(i) for i, cell in enumerate(body[0].cells) if cell]
         index = _given_column(header, column) if column else _column_of(quantity, header, body)
-        return [row.number(index) for row in _in_counted_order(header, body)]
+        scale = _scale_of("".join(header[index : index + 1]), quantity) or scale
+        return [scale * row.number(index) for row in _in_counted_order(header, body)]
+
+
+def _scale_of(name: str, quantity: str) -> float | None:
+    """From the unit that ends a header, as in "angle (rad)" or "time_s"."""
+    if re.search(_UNKNOWN_SCALE, name):
+        raise ArfiError(f"the column {name!r} is in the encoder's own units. Convert it.")
+    units = _UNITS[quantity].items()
+    ends_in = r"(.*[ _/\[(])?({})[\])]?".format
+    return next((scale for unit, scale in units if re.fullmatch(ends_in(unit), name)), None)
 
 
 def _given_column(header: list[str], column: str | int) -> int:
     if isinstance(column, int):
         return column - 1
-    if folded(column) not in header:
-        raise ArfiError(f"no column is headed {column!r}. The headers are {header}.")
-    return header.index(folded(column))
+    for names in (header, [re.sub(_BRACKETS, "", name) for name in header]):
+        if names.count(folded(column)) == 1:
+            return names.index(folded(column))
+    raise ArfiError(f"no one column is headed {column!r}. The headers are {header}.")
 
 
 def _column_of(quantity: str, header: list[str], body: list[Row]) -> int:

@@ -37,7 +37,13 @@ class Variables:
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        arrays = ((name, self.container.get(name)) for name in self.container.names)
+        """Of every array, those that are fields of a MATLAB struct included."""
+        names = self.container.names
+        if isinstance(mat := self.container, Mat5 | Mat73):
+            names = [
+                n for root in names for n in [f"{root}.{f}" for f in mat.fields(root)] or [root]
+            ]
+        arrays = ((name, self.container.get(name)) for name in names)
         return {name: array.shape for name, array in arrays if array is not None}
 
     def has(self, name: str) -> bool:

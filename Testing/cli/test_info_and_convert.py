@@ -24,6 +24,20 @@ def test_info_takes_values_as_a_shell_leaves_them(tmp_path, run_arfi):
     assert "conjugate = true" in run.stdout
 
 
+def test_lists_need_no_brackets_and_numbers_no_tidying(tmp_path, run_arfi):
+    np.savez(tmp_path / "a.npz", e1=truth.baseband(), **writers.GEOMETRY)
+    lines = "axes=plane,frame,line,sample", "variable=e1", "unusable_frames=3,4", "midline_deg=−.5"
+    run = run_arfi("info", tmp_path / "a.npz", *(f"--set={line}" for line in lines))
+    assert "from -19.5 to 20.5°" in run.stdout
+    assert "2 flagged unusable" in run.stdout
+
+
+def test_convert_writes_only_a_name_that_reads_back(tmp_path, run_arfi):
+    run = run_arfi("convert", writers.write_native(tmp_path / "a.h5"), "--out", tmp_path / "a.mat")
+    assert "ends in .h5" in run.stderr
+    assert not (tmp_path / "a.mat").exists()
+
+
 def test_converting_beside_the_source_does_not_apply_its_toml_twice(tmp_path, run_arfi):
     stored = writers.GEOMETRY | {"angle_deg": -truth.ANGLE_DEG, "iq": truth.baseband().conj()}
     source = writers.write_mat(tmp_path / "case.mat", stored)

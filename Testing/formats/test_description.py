@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -5,7 +8,7 @@ from ARFIDisplacementLib import ArfiError, read
 from ARFIDisplacementLib.formats import keys, parse_options
 
 from . import truth
-from .writers import write_mat, write_native
+from .writers import GEOMETRY, write_mat, write_native
 
 TOML = """
 variable = "scan.iq"
@@ -60,6 +63,7 @@ def test_an_undescribed_array_is_shown_with_the_lines_to_add(tmp_path):
         ('conjugate = "no"', "conjugate = true"),
         ("probe_radius_mm = 10,5", "not valid TOML"),
         ("on_axis_beams = [0, 1]", "counted from 1"),
+        ("[probe]\nprobe_radius_mm = 10", "Remove the heading"),
         ("version = 2", "newer release"),
         ("angle_deg = 'absent.csv'", "absent.csv: there is no such file"),
         ("angle_deg = '//server/share/a.csv'", "network"),
@@ -72,6 +76,40 @@ def test_a_wrong_line_is_explained(tmp_path, line, cause):
     (tmp_path / "case.toml").write_text(line)
     with pytest.raises(ArfiError, match=cause):
         read(write_native(tmp_path / "case.h5"))
+
+
+def test_a_name_that_fits_two_files_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "p1").mkdir()
+    path = write_native(tmp_path / "p1/case.h5")
+    np.savetxt("p1/angles.csv", -truth.ANGLE_DEG)
+    assert read(path, angle_deg="angles.csv").fan.angle_deg[0] == 20
+    np.savetxt("angles.csv", truth.ANGLE_DEG)
+    with pytest.raises(ArfiError, match="Give its full path"):
+        read(path, angle_deg="angles.csv")
+
+
+@pytest.mark.parametrize("names", [("a_-2", "a_-1"), ("a1.25", "a1.5")])
+def test_planes_whose_names_are_angles_need_their_order(tmp_path, names):
+    for name, iq in zip(names, truth.baseband(), strict=False):
+        np.save(tmp_path / f"{name}.npy", iq)
+    options = GEOMETRY | {"axes": ["frame", "line", "sample"], "angle_deg": [0, 1]}
+    with pytest.raises(ArfiError, match="comes first"):
+        read(tmp_path, data="a*.npy", **options)
+    acquisition = read(tmp_path, data=[f"{name}.npy" for name in names], **options)
+    np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband()[:2])
+
+
+def test_the_manual_has_every_key_and_its_examples_work(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
+    assert [key for key in keys.KEYS if f"`{key}`" not in manual] == []
+    monkeypatch.chdir(tmp_path)
+    np.save("iq.npy", truth.baseband())
+    np.savetxt("angles.csv", truth.ANGLE_DEG)
+    Path("iq.toml").write_text(re.findall(r"(?s)```toml(.*?)```", manual)[0])
+    for snippet in re.findall(r"(?s)```python(.*?)```", manual):
+        exec(snippet, {})
+    np.testing.assert_array_equal(truth.all_iq(read("case.h5")), truth.all_iq(read("iq.npy")))
 
 
 def test_every_example_is_a_valid_line():

@@ -48,6 +48,13 @@ def test_a_cohort_lists_each_case_once_and_the_damaged_too(cohort):
     assert sorted(found) == sorted([*CASES, "cut.h5", "empty.h5"])
 
 
+def test_options_that_a_cohort_shares_make_cases_of_plain_arrays(cohort):
+    assert set(find_cases(cohort, axes=["sample"])) - set(find_cases(cohort)) == {
+        cohort / "mask.npy",
+        cohort / "transform.h5",
+    }
+
+
 def test_a_case_knows_all_of_its_files(cohort):
     names = {path.name for path in case_files(cohort / "swif")}
     assert names == {path.name for path in (cohort / "swif").iterdir()} - {"res_1.mat"}

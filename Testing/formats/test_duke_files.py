@@ -5,7 +5,7 @@ import scipy.io
 from ARFIDisplacementLib import ArfiError, read
 
 from . import truth
-from .writers import write_duke_bmode, write_duke_result, write_mat
+from .writers import write_duke_bmode, write_duke_result, write_mat, write_native
 
 
 def test_a_real_finite_element_result_counts_in_seconds(shared_data):
@@ -43,6 +43,28 @@ def test_a_result_with_a_fourth_axis_needs_its_order(tmp_path):
         read(path, **options)
     case = read(path, axes=["sample", "line", "frame", "plane"], **options)
     np.testing.assert_array_equal(case.read_displacement(3), truth.displacement_um()[3])
+
+
+@pytest.mark.parametrize("version", ["5", "7.3"])
+def test_a_result_by_beam_and_push_gives_the_on_axis_beams(tmp_path, version):
+    values = np.random.default_rng(0).random((6, 2, 4, 96), np.float32)  # 2 pushes of 4 beams
+    fields = {"lat": truth.LATERAL_MM.reshape(2, 4), "cc_coef": values.T / 2}
+    path = write_duke_result(tmp_path / "res.mat", values, version, **fields)
+    with pytest.raises(ArfiError, match="on_axis_beams = "):
+        read(path)
+    case = read(path, on_axis_beams=[2, 3])
+    np.testing.assert_array_equal(case.fan.lateral_mm, truth.LATERAL_MM[[1, 2, 5, 6]])
+    np.testing.assert_array_equal(case.read_displacement(0), values[:, :, 1:3].reshape(6, 4, 96))
+    np.testing.assert_array_equal(case.read_correlation(0), case.read_displacement(0) / 2)
+
+
+def test_an_encoder_in_radians_leaves_dukes_bmode_in_degrees(tmp_path):
+    write_duke_bmode(tmp_path / "b.h5", np.ones((5, 8, 96)), truth.ANGLE_DEG, truth.LATERAL_MM)
+    path = write_native(tmp_path / "case.h5", angle_deg=np.radians(truth.ANGLE_DEG))
+    case = read(path, angle_unit="rad", bmode="b.h5")
+    np.testing.assert_allclose(
+        [case.fan.angle_deg, case.bmode.fan.angle_deg], [truth.ANGLE_DEG] * 2
+    )
 
 
 def test_a_result_from_qibas_scripts_counts_in_centimetres(tmp_path):

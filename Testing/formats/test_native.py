@@ -60,6 +60,22 @@ def test_writing_loses_nothing(tmp_path, gain, stored_as):
         assert file["arfi/iq"].dtype == stored_as
 
 
+@pytest.mark.parametrize(
+    ("stored", "known"), [("false", False), (np.bytes_("False"), False), (0, False), (1.0, True)]
+)
+def test_sides_are_named_only_if_the_file_allows_it(tmp_path, stored, known):
+    with h5py.File(path := write_native(tmp_path / "case.h5"), "a") as file:
+        file.attrs["orientation_known"] = stored
+    assert read(path).fan.orientation_known == known
+
+
+def test_an_envelope_in_decibels_is_not_taken_for_amplitude(tmp_path):
+    path = write_native(tmp_path / "case.h5", **BMODE | {"bmode/envelope": np.full((2, 3, 4), -20)})
+    with pytest.raises(ArfiError, match='bmode_scale = "db"'):
+        read(path)
+    np.testing.assert_allclose(read(path, bmode_scale="db").bmode.read_envelope(0), 0.1)
+
+
 def test_a_17_gb_file_is_read_without_loading_it(tmp_path):
     axes = {"angle_deg": np.arange(125), "lateral_mm": np.arange(328) / 6, "iq": None}
     axes |= {"time_ms": np.arange(50) / 8 - 0.5, "depth_mm": np.arange(2080) / 52}

@@ -60,6 +60,49 @@ def test_any_gain(tmp_path, gain):
     np.testing.assert_allclose(found, truth.displacement_um()[:, -1, :, 0], atol=0.3)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"iq": truth.baseband()},
+        {"iq": truth.pairs(truth.baseband()).astype(float) + 32768},
+        {"depth_mm": truth.DEPTH_MM.round(2)},
+    ],
+    ids=["complex", "unsigned counts as doubles", "rounded depths"],
+)
+def test_what_an_export_does_to_a_native_file(tmp_path, changes):
+    acquisition = read(write_native(tmp_path / "case.h5", **changes))
+    np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband())
+    np.testing.assert_allclose(acquisition.fan.depth_mm, truth.DEPTH_MM, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("r", "i"), ("I", "Q"), ("Re", "Im"), ("real", "imag")]
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_records_in_either_order(tmp_path, first, second, step):
+    records = np.empty(truth.baseband().shape, [(first, "i2"), (second, "i2")][::step])
+    records[first], records[second] = truth.baseband().real, truth.baseband().imag
+    np.save(tmp_path / "a.npy", records)
+    acquisition = read(tmp_path / "a.npy", axes=AXES[:4], **GEOMETRY)
+    np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband())
+
+
+@pytest.mark.parametrize("version", ["5", "7.3"])
+def test_matlab_cells_structs_and_axes_of_length_one(tmp_path, version):
+    iq, cells = truth.baseband()[:, :, None], np.empty((1, 2), object)
+    cells[0, 0], cells[0, 1] = -iq, iq
+    for index, (variables, name) in enumerate(
+        [
+            ({"IQData": cells}, "IQData{2}"),
+            ({"IQData": cells[:, 1:]}, None),
+            ({"scan": {"iq": iq, "gain": 2.0}}, None),
+        ]
+    ):
+        path = write_mat(tmp_path / f"{index}.mat", variables, version)
+        acquisition = read(path, variable=name, axes=AXES[:4], **GEOMETRY)
+        np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband())
+
+
 def test_names_in_any_letter_case(tmp_path):
     path = write_native(tmp_path / "case.h5", probe_radius_mm=None, format="ARFI-Acquisition")
     with h5py.File(path, "a") as file:

@@ -97,6 +97,26 @@ def test_a_swif_plane_that_does_not_fit_is_named(tmp_path, iq, changes, cause):
         read(tmp_path, **SWEEP | {"angle_deg": [0, 1]})
 
 
+@pytest.mark.parametrize("write", [write_swif, write_qiba])
+def test_a_lost_plane_does_not_shift_the_angles_of_the_rest(tmp_path, iq, write):
+    [write(tmp_path, stamp, iq) for stamp in range(3)][1].unlink()
+    with pytest.raises(ArfiError, match=r"has no (SWIF_AData_1|1_IQreal)\.bin"):
+        read(tmp_path, **SWEEP | {"angle_deg": {"start": 0, "step": 1}})
+
+
+def test_a_result_in_a_sweeps_folder_is_no_plane(tmp_path, iq):
+    write_qiba(tmp_path, 7, iq)
+    with h5py.File(tmp_path / "result.h5", "w") as file:
+        file.attrs["format"] = "arfi-result"
+    np.testing.assert_array_equal(truth.all_iq(read(tmp_path)), [iq])
+
+
+def test_of_several_qiba_ensembles_the_first_is_read_and_noted(tmp_path, iq):
+    acquisition = read(write_qiba(tmp_path, 7, np.concatenate([iq, -iq])))
+    np.testing.assert_array_equal(truth.all_iq(acquisition), [iq])
+    assert acquisition.notes["ensemble"] == "the first of 2"
+
+
 @pytest.mark.parametrize("name", ["7_IQreal.bin", "7_IQimag.bin", "7_parameters.mat"])
 def test_qiba_is_read_from_any_of_its_files(tmp_path, iq, name):
     write_qiba(tmp_path, 7, iq)

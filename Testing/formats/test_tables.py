@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from ARFIDisplacementLib.formats.tables import read_column
 
 
 def angles_in(folder, text, column=None):
-    (folder / "angles.csv").write_bytes(text.encode())
+    (folder / "angles.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_column(folder / "angles.csv", "angle", column)
 
 
@@ -28,6 +30,10 @@ def angles_in(folder, text, column=None):
         "Plane;Time;Winkel\n1;0,1;-1,5\n2;0,2;0\n3;0,3;2,25\n",
         "\uff0d\uff11\uff0e\uff15\n0\n2.25\n",
         "plane,angle\n3,2.25\n1,-1.5\n2,0\n",
+        "plane,angle\n-,deg\n3,2.25\n1,-1.5\n2,0\n",
+        "Angle\r\n-1.5\r\n0\r\n2.25\r\n".encode("utf-16"),
+        "Winkel\n-1,5°\n0°\n2,25°\n".encode("cp1252"),
+        "T (°C);Position (°)\n20;-1,5\n21;0\n22;2,25\n",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
@@ -38,6 +44,7 @@ def test_tables_as_people_save_them(tmp_path, text):
     ("text", "cause"),
     [
         ("0,5\n1,5\n2,5\n", "decimal mark or a separator"),
+        ("0,5°\n1,5° \n2,5°\n", "decimal mark or a separator"),
         ("0.1;5\n0.2;6\n", "angle_column"),
         ("set angle;read angle\n0;0.1\n1;1.1\n", "angle_column"),
         ("angle\n1\nn/a\n3\n", "line 3 has 'n/a'"),
@@ -47,11 +54,31 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("plane,time,angle\n1,0.1,\n2,0.2,6\n3,0.3,7\n", "line 2"),
         ("plane,time_s\n1,0.25\n2,0.75\n", "none of the columns"),
         ("angle\n", "no numbers"),
+        ("temp_degC,position\n20,0.5\n21,1.5\n", "angle_column"),
+        ("angle (counts)\n0\n10\n", "encoder's own units"),
     ],
 )
 def test_an_ambiguous_table_is_refused(tmp_path, text, cause):
     with pytest.raises(ArfiError, match=rf"angles\.csv: .*{cause}"):
         angles_in(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("header", "quantity", "scale"),
+    [
+        ("angle_rad", "angle", math.degrees(1)),
+        ("# Angle [radians]", "angle", math.degrees(1)),
+        ("angle\nrad", "angle", math.degrees(1)),
+        ("time (s)", "time", 1e3),
+        ("time/µs", "time", 1e-3),
+        ("lateral (cm)", "lateral", 10),
+        ("depth_m", "depth", 1e3),
+    ],
+)
+@pytest.mark.parametrize("stated_scale", [1, 7])
+def test_a_unit_in_the_header_is_converted_once(tmp_path, header, quantity, scale, stated_scale):
+    (path := tmp_path / "axis.csv").write_text(f"{header}\n1\n2\n", "utf-8")
+    assert read_column(path, quantity, scale=stated_scale) == pytest.approx([scale, 2 * scale])
 
 
 @pytest.mark.parametrize("column", [1, "ΓΩΝΊΑ"])

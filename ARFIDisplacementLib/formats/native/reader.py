@@ -1,5 +1,6 @@
 """Reading the native file."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..description import Description
 from ..keys import ORIENTATION_KEYS
 from ..paths import folded
 from ..recording import Recording
-from ..stored import ORDER, Planes, shape_text
+from ..stored import ORDER, Planes, Stored, shape_text
 from ..variables import Variables, open_variables
 from .writer import AXES, FORMAT, VERSION
 
@@ -34,12 +35,7 @@ def read(path: Path, description: Description) -> Recording:
     variables = open_variables(path)
     file = variables.file
     _check_version(file)
-    iq = variables.array("arfi/iq")
-    if len(iq.shape) != 5 or iq.shape[4] != 2:
-        raise ArfiError(
-            f"arfi/iq is {shape_text(iq.shape)}, but must be plane x frame x line x sample x 2."
-        )
-    planes = Planes([iq], (*ORDER, "iq"))
+    planes = _planes(variables.array("arfi/iq"))
     validation.check_size(planes.shape)
     stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
     stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
@@ -51,7 +47,7 @@ def read(path: Path, description: Description) -> Recording:
     if variables.has("arfi/usable"):
         flags = variables.values("arfi/usable")
         usable = validation.vector("arfi/usable", flags, planes.shape[1], "frames") != 0
-    known = hdf5.attribute(file, "orientation_known")
+    known = folded(hdf5.text_attribute(file, "orientation_known") or "true")
     return Recording(
         "native HDF5",
         "echoes",
@@ -61,10 +57,22 @@ def read(path: Path, description: Description) -> Recording:
         needs=("angle_deg", "probe_radius_mm"),
         usable=usable,
         unsigned=planes.is_unsigned,
-        orientation_known=known is None or bool(known),
+        orientation_known=known in ("true", "1", "1.0"),
         bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
         variables=variables,
         notes=notes,
+    )
+
+
+def _planes(iq: Stored) -> Planes:
+    if len(iq.shape) == 5 and iq.shape[4] == 2:
+        return Planes([iq], (*ORDER, "iq"))
+    if len(iq.shape) == 4 and (planes := Planes([iq], ORDER)).is_complex:
+        return planes
+    is_reversed = len(iq.shape) == 5 and iq.shape[0] == 2
+    raise ArfiError(
+        f"arfi/iq is {shape_text(iq.shape)}, but must be plane x frame x line x sample x 2."
+        + " MATLAB reverses the axes: write permute(iq, [5 4 3 2 1])." * is_reversed
     )
 
 
@@ -92,8 +100,8 @@ def _check_version(file: h5py.File | None) -> None:
     if folded(hdf5.text_attribute(file, "format") or "") != FORMAT:
         raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
     version = hdf5.text_attribute(file, "version")
-    if version is None:
-        raise ArfiError(f"the attribute version is missing. Set it to {VERSION}.")
+    if version is None or not re.fullmatch(r"\d+(\.\d*)?", version):
+        raise ArfiError(f"the attribute version is missing, or is no number. Set it to {VERSION}.")
     if float(version) > VERSION:
         raise ArfiError(
             f"it has format version {version}, newer than the {VERSION} that this release reads. "
