@@ -132,7 +132,7 @@ def _generalized_cnr(lesion: Floats, background: Floats) -> float:
     bins = int(np.clip(np.cbrt(min(lesion.size, background.size)), 1, 100))
     edges = np.union1d(*(v[np.linspace(0, v.size - 1, bins + 1).astype(int)] for v in ordered))
     shares = [np.diff(np.searchsorted(v, edges), append=v.size) / v.size for v in ordered]
-    return float(np.abs(shares[0] - shares[1]).sum() / 2)
+    return max(1 - float(np.minimum(*shares).sum()), 0.0)
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -9,12 +9,13 @@ from os.path import abspath
 from pathlib import Path
 
 from ..errors import ArfiError
+from ..formats.description import read_text
+from ..formats.paths import located, naming
 from ..review import Reading
 from ..segment_names import fold
 from .cases import CohortCase, named_apart, stem_of
 
 COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")
-_MAX_BYTES = 10_000_000
 
 
 def cases_in_table(table: Path) -> list[CohortCase]:
@@ -49,14 +50,16 @@ def cases_in_table(table: Path) -> list[CohortCase]:
 
 def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows under the header, which is the first line that has a column "case"."""
-    if table.stat().st_size > _MAX_BYTES:
-        raise ArfiError(f"{table}: a cohort table has at most {_MAX_BYTES:,} bytes. Split it.")
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ArfiError(f"{table}: not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    with naming(table):
+        text = read_text(table)
+    if "\N{REPLACEMENT CHARACTER}" in text:  # A guess at its code page could garble names.
+        raise ArfiError(
+            f"{table}: not UTF-8 text. Give a folder of cases, or a table saved as 'CSV UTF-8'."
+        )
     for delimiter in ",;\t":
-        reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(
+            StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
+        )
         try:
             header = next((cells for cells in reader if "case" in map(fold, cells)), None)
             body = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
@@ -99,4 +102,5 @@ def _column_names(table: Path, header: list[str]) -> list[str]:
 
 
 def _path(table: Path, text: str) -> Path:
-    return Path(abspath(table.parent / Path(text.replace("\\", "/")).expanduser()))  # noqa: PTH100
+    path = table.parent / Path(text.replace("\\", "/")).expanduser()
+    return located(Path(abspath(path)))  # noqa: PTH100

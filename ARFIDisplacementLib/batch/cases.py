@@ -2,12 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from .. import formats
+from ..errors import ArfiError
+from ..result import RESULT_FILE
 from ..review import Reading
 from ..segment_names import fold
 
@@ -47,14 +51,13 @@ class CohortCase:
         return f"{text}-{sha256(self.name.encode(errors='surrogateescape')).hexdigest()[:8]}"
 
 
-def cases_in_folder(folder: Path, out: Path) -> tuple[list[CohortCase], list[Path]]:
-    """Each case with the `NAME[.READER].seg.nrrd` beside it, and such files that fit no case."""
-    paths = formats.find_cases(folder)
+def cases_in_folder(folder: Path, out: Path, reading: Mapping[str, Any]) -> list[CohortCase]:
+    """Each case, with the `NAME[.READER].seg.nrrd` beside it."""
+    paths = formats.find_cases(folder, **reading)
     if not folder.is_relative_to(out):
         paths = [path for path in paths if not path.is_relative_to(out)]
     readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
     beside = (file for parent in {path.parent for path in paths} for file in parent.iterdir())
-    unmatched = []
     for file in sorted(beside):
         if file.name.lower().endswith(_SEGMENTATION_SUFFIX) and not file.name.startswith("."):
             words = file.name[: -len(_SEGMENTATION_SUFFIX)].split(".")
@@ -62,10 +65,28 @@ def cases_in_folder(folder: Path, out: Path) -> tuple[list[CohortCase], list[Pat
                 if (key := (file.parent, fold(".".join(words[:length])))) in readings:
                     readings[key].append(Reading(file, ".".join(words[length:])))
                     break
-            else:
-                unmatched.append(file)
     cases = [CohortCase(_name(path, folder), path, tuple(readings[_key(path)])) for path in paths]
-    return named_apart(cases), unmatched
+    return named_apart(cases)
+
+
+def unused_files(
+    folder: Path, cases: Sequence[CohortCase], reading: Mapping[str, Any]
+) -> list[Path]:
+    """What could be a case or a segmentation, but was taken for neither."""
+    used = {case.path for case in cases} | {each.path for case in cases for each in case.readings}
+    for case in cases:
+        with suppress(ArfiError):
+            used.update(formats.case_files(case.path, **reading))
+    unused = []
+    for file in sorted(folder.rglob("*")):
+        name, is_hidden = file.name.lower(), "/." in f"/{file.relative_to(folder).as_posix()}"
+        is_data = name.endswith(formats.DATA_SUFFIXES) and file.parent not in used
+        if file in used or is_hidden or not (is_data or name.endswith(".nrrd")):
+            continue
+        in_result = any((above / RESULT_FILE).exists() for above in file.parents[:2])
+        if name.endswith(_SEGMENTATION_SUFFIX) or not in_result:
+            unused.append(file)
+    return unused
 
 
 def named_apart(cases: Sequence[CohortCase]) -> list[CohortCase]:

@@ -100,15 +100,9 @@ def _cell(value: object) -> object:
 
 
 def _effective_settings(result: Result) -> dict[str, str]:
-    """What was asked for, and what the case made of it, since both change the numbers."""
-    provenance = result.provenance
-    return {
-        **settings_as_text(result.settings),
-        "time_ms": f"{result.time_ms:.2f}",
-        "motion_filter": str(provenance.motion_filtered),
-        **{f"{method}_sha256": digest for method, digest in provenance.model_sha256.items()},
-        "version": __version__,
-    }
+    """All that changes the numbers."""
+    hashes = {f"{name}_sha256": digest for name, digest in result.provenance.model_sha256.items()}
+    return settings_as_text(result) | hashes | {"version": __version__}
 
 
 def _of_reading(row: Row, reading: Reading) -> Row:

@@ -16,7 +16,7 @@ from ..progress import Progress, silent
 from ..review.report import check_range
 from ..settings import Settings
 from .case_table import cases_in_table
-from .cases import SUMMARY_FILE, TABLE_FILE, CohortCase, cases_in_folder
+from .cases import SUMMARY_FILE, TABLE_FILE, CohortCase, cases_in_folder, unused_files
 from .job import Job, finished_rows, run_job
 from .plan import Plan
 from .rows import FAILED, PENDING, Row, failure_row, write_table
@@ -25,11 +25,11 @@ from .summary import write_summary
 
 @dataclass(frozen=True)
 class Batch:
-    """A finished run. `unmatched` are segmentations in the folder that belong to no case."""
+    """A finished run. `unused` are data files and segmentations that belong to no case."""
 
     rows: list[Row]
     skipped: int
-    unmatched: list[Path]
+    unused: list[Path]
     table: Path
     summary: Path
 
@@ -62,8 +62,10 @@ def run_batch(
     _require_ours(summary, "Made by ARFIDisplacement")
     if table.resolve() == Path(cohort).resolve():
         raise ArfiError(f"{cohort}: this is the table of results. Give the cohort's own table.")
-    cases, unmatched = _cases(Path(cohort).absolute(), out)
-    plan = Plan(out, settings or Settings(method="both"), reading or {}, range_um)
+    cohort, reading = Path(cohort).absolute(), reading or {}
+    cases = _cases(cohort, out, reading)
+    unused = unused_files(cohort, cases, reading) if cohort.is_dir() else []
+    plan = Plan(out, settings or Settings(method="both"), reading, range_um)
 
     rows, jobs, skipped = {}, [], 0
     for case in cases:
@@ -82,7 +84,7 @@ def run_batch(
     summary.unlink(missing_ok=True)
     _run(jobs, executor or LocalExecutor(), rows, out, progress)
     write_summary(_flat(rows), summary)
-    return Batch(_flat(rows), skipped, unmatched, table, summary)
+    return Batch(_flat(rows), skipped, unused, table, summary)
 
 
 def _require_ours(file: Path, mark: str) -> None:
@@ -93,15 +95,13 @@ def _require_ours(file: Path, mark: str) -> None:
         )
 
 
-def _cases(cohort: Path, out: Path) -> tuple[list[CohortCase], list[Path]]:
+def _cases(cohort: Path, out: Path, reading: Mapping[str, Any]) -> list[CohortCase]:
     if not cohort.exists():
         raise ArfiError(f"{cohort}: no such folder or table. Check the path.")
-    cases, unmatched = (
-        cases_in_folder(cohort, out) if cohort.is_dir() else (cases_in_table(cohort), [])
-    )
+    cases = cases_in_folder(cohort, out, reading) if cohort.is_dir() else cases_in_table(cohort)
     if not cases:
         raise ArfiError(f"{cohort}: there are no cases in it. Try 'arfi info' on one.")
-    return cases, unmatched
+    return cases
 
 
 def _run(

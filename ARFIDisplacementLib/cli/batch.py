@@ -11,6 +11,12 @@ from ._reading import reading_options
 from ._review import range_option
 from ._settings import settings_options
 
+_MAX_LISTED = 10
+_UNUSED_WARNING = (
+    "Warning: these files were not used. A segmentation lies beside its case, as NAME.seg.nrrd, "
+    "and a plain array needs a TOML file."
+)
+
 
 @click.command("batch")
 @click.argument("cohort", metavar="FOLDER|TABLE.csv", type=click.Path(path_type=Path))
@@ -72,8 +78,11 @@ def command(
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,
         )
-    for file in batch.unmatched:
-        click.echo(f"Warning: {file} is named after no case, and was not used.", err=True)
+    if batch.unused:
+        listed = [str(file) for file in batch.unused[:_MAX_LISTED]]
+        if len(batch.unused) > _MAX_LISTED:
+            listed.append(f"and {len(batch.unused) - _MAX_LISTED} more")
+        click.echo("\n  ".join([_UNUSED_WARNING, *listed]), err=True)
     for row in batch.failures:
         click.echo(f"Error in {row.case}: {row.error}", err=True)
     click.echo(

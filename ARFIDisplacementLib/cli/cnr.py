@@ -44,7 +44,8 @@ def command(
     except ArfiError as error:
         raise ArfiError(f"{segmentation_file} on {volume_file}: {error}") from error
     settings = json.loads(volume.notes.get("settings", "{}"))
-    settings |= {name: volume.notes[name] for name in ("method", "time_ms") if name in volume.notes}
+    if method := volume.notes.get("method"):
+        settings["method"] = method
     if as_json:
         numbers = asdict(contrast) | {"formula": CNR_FORMULA, "unit": volume.unit}
         # JSON has no infinity, which is the CNR of two regions without any spread.

@@ -1,7 +1,8 @@
 """What the pipeline makes of an acquisition. Any view or report can be made again from it."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,6 +18,8 @@ from ..times import nearest_time
 from ..volume import Volume
 from .names import MATCHED_LOUPAS, method_of, unit_of
 from .records import PlaneQuality, Provenance
+
+_SETTINGS_WITHOUT_ESTIMATION = ("time_ms", "all_times", "spacing_mm", "normalize")
 
 
 class Sliceable(Protocol):
@@ -68,6 +71,18 @@ class Result:
         """The voxels inside the ARFI fan. A NaN among them is tissue without an estimate."""
         return self._converter.inside
 
+    def applied_settings(self, include_paths: bool = False) -> dict[str, Any]:
+        """The settings as they turned out: the time shown, and whether the motion filter ran."""
+        values = asdict(self.settings if include_paths else self.settings.without_folders())
+        values |= {"time_ms": self.time_ms, "motion_filter": self.provenance.motion_filtered}
+        if set(self.methods) & set(self.settings.methods):
+            return values
+        return {name: values[name] for name in _SETTINGS_WITHOUT_ESTIMATION}
+
+    def at(self, time_ms: float) -> "Result":
+        """The same result, showing the nearest of the times that it kept."""
+        return replace(self, time_ms=float(self.times_ms[self._time_index(time_ms)]))
+
     def full_name(self, name: str) -> str:
         """A method's name stands for its displacement."""
         name = f"displacement_{name}" if name in self.methods else name
@@ -85,11 +100,13 @@ class Result:
         """A map on the grid, converted now and not kept."""
         name = self.full_name(name)
         converter = self._bmode_converter if name == "bmode" else self._converter
-        notes = {
-            "method": method_of(name),
-            "time_ms": f"{self.times_ms[self._time_index(time_ms)]:g}",
-            "settings": self.settings.without_folders().to_json(),
-        }
+        method, kept_ms = method_of(name), float(self.times_ms[self._time_index(time_ms)])
+        settings = self.applied_settings() | {"time_ms": round(kept_ms, 6)}
+        if method == MATCHED_LOUPAS and (kernel := self.provenance.matched_kernel):
+            settings["kernel_wavelengths"], settings["kernel_lines"] = kernel
+        if digest := self.provenance.model_sha256.get(method):
+            settings["model_sha256"] = digest
+        notes = {"method": method, "time_ms": f"{kept_ms:g}", "settings": json.dumps(settings)}
         volume = converter(self.samples(name, time_ms), threads)
         return replace(volume, unit=unit_of(name), notes=notes)
 
@@ -105,10 +122,10 @@ class Result:
         `where` is a RAS point, (n, 3) of them, or a boolean mask on the grid. Each point takes
         the nearest sample.
         """
-        where = np.asarray(where)
-        points_ras: Any = where
-        if where.ndim == 3:
-            points_ras = Volume(where, self.grid.ijk_to_ras).points_ras(where != 0)
+        points_ras: Any = np.asarray(where)
+        if points_ras.ndim == 3:
+            mask = points_ras != 0
+            points_ras = Volume(mask, self.grid.ijk_to_ras).points_ras(mask)
         indices = nearest_samples(self.fan, points_ras, self.settings.spacing_mm)
         means = np.full(len(self.times_ms), np.nan)
         if len(indices):
@@ -143,7 +160,15 @@ class Result:
         return ScanConverter(self.bmode_fan or self.fan, self.grid)
 
     def _time_index(self, time_ms: float | None) -> int:
-        return nearest_time(self.times_ms, self.time_ms if time_ms is None else time_ms)
+        try:
+            return nearest_time(self.times_ms, self.time_ms if time_ms is None else time_ms)
+        except ArfiError as error:
+            if self.settings.all_times:
+                raise
+            raise ArfiError(
+                f"The time {time_ms:g} ms is outside this result, which kept only "
+                f"{self.time_ms:g} ms. Process the case with all_times (--all-times)."
+            ) from error
 
     def _read(self, name: str, time: int, box: tuple[Any, ...]) -> Floats:
         name = self.full_name(name)

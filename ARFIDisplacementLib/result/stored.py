@@ -47,9 +47,11 @@ def load(path: Path) -> Result:
     path = path / RESULT_FILE if path.is_dir() else path
     if not path.exists():
         raise ArfiError(f"{path}: no such result. Make one with 'arfi process'.")
+    if path.suffix.lower() == ".nrrd":
+        raise ArfiError(f"{path}: this is one volume. Give the folder that 'arfi process' wrote.")
     try:
         with ExitStack() as cleanup:
-            file = cleanup.enter_context(h5py.File(path, "r", locking=False))
+            file = cleanup.enter_context(h5py.File(path, "r"))
             _check_format(file, path)
             is_large = len(file["times_ms"]) > 1
             result = _read(file, {n: m if is_large else m[()] for n, m in file["maps"].items()})

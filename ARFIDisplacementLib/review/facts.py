@@ -3,14 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from ..formats.keys import ORIENTATION_KEYS
 from ..result import Result
-from ..settings import Settings
 from .words import method_title
 
 _ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"]+[\\/]+)+""")
@@ -18,7 +16,7 @@ _ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"
 _READING_NOTES = {
     *ORIENTATION_KEYS,
     *("format", "simulated", "rf", "conjugate", "carrier_kept", "harmonic", "on_axis_beams"),
-    *("angle_unit", "time_unit", "time_zero", "early_push"),
+    *("angle_unit", "time_unit", "time_zero", "early_push", "ensemble"),
     *("bmode_scale", "bmode_angle_offset_deg"),
 }
 
@@ -48,13 +46,13 @@ def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]
     return {
         "Acquisition": {**acquisition, **reading},
         "Processing": processing,
-        "Settings": settings_as_text(result.settings, include_paths),
+        "Settings": settings_as_text(result, include_paths),
         "Versions": {**provenance.versions, **hashes},
     }
 
 
-def settings_as_text(settings: Settings, include_paths: bool = False) -> dict[str, str]:
-    values = asdict(settings if include_paths else settings.without_folders())
+def settings_as_text(result: Result, include_paths: bool = False) -> dict[str, str]:
+    values = result.applied_settings(include_paths) | {"time_ms": f"{result.time_ms:.2f}"}
     return {name: "not set" if value is None else str(value) for name, value in values.items()}
 
 

@@ -12,7 +12,6 @@ from ..colours import DISPLACEMENT_RANGE_UM
 from ..errors import ArfiError
 from ..progress import Progress, part_of, silent
 from ..result import Result
-from ..times import nearest_time
 from . import cuts
 from .facts import facts_of, without_folders
 from .findings import Finding, Problem, Review, review_case
@@ -52,8 +51,7 @@ def write_report(
     if not isinstance(result, Result):
         result = Result.load(Path(result))
     if time_ms is not None:
-        kept_ms = result.times_ms[nearest_time(result.times_ms, time_ms)]
-        result = replace(result, time_ms=float(kept_ms))
+        result = result.at(time_ms)
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]

@@ -32,6 +32,8 @@ def read(folder, text):
         CLEAN.replace("case,reader", "Case,READER"),
         "Our study,,,,\n,,,,\n" + CLEAN,
         CLEAN + CLEAN,
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_tables_as_people_save_them_read_alike(tmp_path, text):
@@ -62,6 +64,11 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
 def test_an_unclear_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(ArfiError, match=f"list.csv.*{cause}"):
         read(tmp_path, text)
+
+
+def test_paths_match_in_any_letter_case(tmp_path):
+    (tmp_path / "p1.h5").touch()
+    assert read(tmp_path, "case\nP1.H5")[0].path.samefile(tmp_path / "p1.h5")
 
 
 @given(st.lists(st.text("aA./\\: é", min_size=1, max_size=4), min_size=1, max_size=6))

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 import h5py
+import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Settings, read_segmentation, run_batch
@@ -141,7 +142,16 @@ def test_results_inside_the_cohort_are_never_taken_for_cases(make_cohort, run, o
     make_cohort("a")
     run(out=out)
     batch, work = run(out=out)
-    assert (work, [row.case for row in batch.rows]) == ([], ["a"])
+    assert (work, [row.case for row in batch.rows], batch.unused) == ([], ["a"], [])
+
+
+def test_files_that_might_have_been_meant_are_listed(make_cohort, run):
+    cohort = make_cohort("a")
+    (cohort / "more").mkdir()
+    (cohort / "notes.txt").touch()
+    (cohort / "a-label.nrrd").touch()
+    np.save(cohort / "more/undescribed.npy", np.ones((2, 2)))
+    assert [file.name for file in run()[0].unused] == ["a-label.nrrd", "undescribed.npy"]
 
 
 def test_a_case_in_a_subfolder_keeps_its_result_when_a_namesake_joins(make_cohort, run):

@@ -1,11 +1,15 @@
 import json
+import re
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Result, Volume, process
+from ARFIDisplacementLib.formats import native
 from Testing.ensemble.echoes import acquire, recovering
 
 
@@ -57,6 +61,37 @@ def test_the_file_can_be_read_without_the_library(small_result_folder):
         assert len(json.loads(file.attrs["provenance"])["model_sha256"]["cnn"]) == 64
         assert file["maps/displacement_cnn"].shape == (3, 17, 80, 128)
         assert file["maps/displacement_cnn"].attrs["unit"] == "µm"
+
+
+def test_a_loaded_result_can_also_be_opened_with_h5py(small_result_folder):
+    loaded = Result.load(small_result_folder)
+    with h5py.File(small_result_folder / "result.h5") as file:
+        np.testing.assert_array_equal(file["maps/std_cnn"][1], loaded.samples("std_cnn"))
+
+
+def test_a_volume_records_the_settings_that_made_it(small_result):
+    cnn, matched = (
+        json.loads(small_result.volume(name, 0.7).notes["settings"])
+        for name in ("cnn", "loupas_matched")
+    )
+    assert (cnn["time_ms"], cnn["motion_filter"]) == (0.75, False)
+    assert cnn["model_sha256"] == small_result.provenance.model_sha256["cnn"]
+    kernel = matched["kernel_wavelengths"], matched["kernel_lines"]
+    assert kernel == small_result.provenance.matched_kernel
+
+
+def test_an_imported_result_claims_no_estimators_settings(small_result):
+    imported = replace(small_result, maps={"displacement_imported": np.zeros((17, 80, 128))})
+    assert list(imported.applied_settings()) == ["time_ms", "all_times", "spacing_mm", "normalize"]
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    native.write(acquire(recovering(), angle_deg=(-2, 0, 2)), "case.h5")
+    manual = (Path(__file__).parents[2] / "docs/results.md").read_text("utf-8")
+    for snippet in re.findall(r"(?s)```python(.*?)```", manual):
+        exec(snippet, {})
+    assert Volume.read("cnn.nrrd").unit == "µm"
 
 
 def set_attributes(**attributes):

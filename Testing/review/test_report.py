@@ -133,7 +133,7 @@ def test_no_side_is_named_where_the_orientation_is_unknown(unoriented, segmentat
     ("options", "cause"),
     [
         ({"range_um": (5, 5)}, "low to high"),
-        ({"time_ms": 9}, "outside the ensemble"),
+        ({"time_ms": 9}, "kept only 0.5 ms"),
         ({"segmentations": "absent.seg.nrrd"}, "absent.seg.nrrd"),
     ],
 )
