@@ -30,7 +30,7 @@ def relative_error_loss(targets: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
 
     excess = tf.math.log(tf.stop_gradient(tf.abs(error)) / 2 + 1e-6) - outputs[..., 1]
     pinball = tf.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess)
-    return accuracy + 0.5 * tf.reduce_mean(pinball * tf.sign(scale))
+    return accuracy + tf.reduce_mean(pinball * tf.sign(scale))
 
 
 LOSSES = {
@@ -58,7 +58,7 @@ DESIGNS = {
         "paper", networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
     ),
     "cnn_image": Design(
-        "broad", networks.cnn_image, batches.image_batch, 4, "relative", _soap, 2e-3
+        "broad", networks.cnn_image, batches.image_batch, 8, "relative", _soap, 2e-3
     ),
     "cnn_line": Design("broad", networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
 }
