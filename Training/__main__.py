@@ -124,7 +124,7 @@ def fine_tune(probe: Path, out: Path, scheduler: str | None, **settings: Any) ->
 
 @main.command()
 @_out_folder
-@click.option("--steps", type=_COUNT, default=1000, show_default=True, help="For each run.")
+@click.option("--steps", type=_COUNT, default=600, show_default=True, help="For each run.")
 @click.option("--repeats", type=_COUNT, default=2, show_default=True, help="For each size.")
 @_scheduler
 @_bfloat16

@@ -4,12 +4,17 @@ Unlike a running sum, these are exactly local, and they are several times faster
 `scipy.ndimage` on single-precision data.
 """
 
+import math
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = TypeVar("Array", bound=NDArray[Any])
+
+# Once glibc has freed a block this large, it reuses memory below that size. Otherwise every
+# temporary array is paged in anew, which takes longer than the arithmetic on it.
+np.empty(31 * 2**20, np.uint8)
 
 
 def zero_padded(array: Array, before: int, after: int) -> Array:
@@ -32,17 +37,24 @@ def box_sum(array: Array, length: float, axis: int) -> Array:
     whole = 2 * int((length - 1) / 2) + 1
     end_weight = (length - whole) / 2
     reach = whole // 2 + 1
-    padded = zero_padded(array.swapaxes(axis, -1), reach, reach)
+
+    # With zeros between its rows the array is one long row, which NumPy adds fastest.
+    axis %= array.ndim
+    shape = (*array.shape[:axis], count + reach, *array.shape[axis + 1 :])
+    size, stride = math.prod(shape), math.prod(shape[axis + 1 :])
+    inner = (*[slice(None)] * axis, slice(count))
+    flat = np.zeros(size + 2 * reach * stride, array.dtype)
+    flat[reach * stride :][:size].reshape(shape)[inner] = array
 
     # Runs of 2, 4, 8... samples, laid end to end by the binary digits of `whole`.
-    total = padded[..., 1 : 1 + count]
-    runs, start = padded, 2
+    total = flat[stride:][:size]
+    runs, start = flat, 2
     for digit in range(1, whole.bit_length()):
         half = 1 << (digit - 1)
-        runs = runs[..., :-half] + runs[..., half:]
+        runs = runs[: -half * stride] + runs[half * stride :]
         if whole >> digit & 1:
-            total = total + runs[..., start : start + count]
+            total = total + runs[start * stride :][:size]
             start += 2 * half
     if end_weight:
-        total = total + end_weight * (padded[..., :count] + padded[..., -count:])
-    return total.swapaxes(axis, -1)  # type: ignore[return-value]
+        total = total + end_weight * (flat[:size] + flat[-size:])
+    return total.reshape(shape)[inner]  # type: ignore[return-value]

@@ -18,7 +18,7 @@ from ..volume import Volume
 from .grid import Grid
 from .points import FanAxes
 
-_PIXELS_PER_BAND = 6000  # With all their slices, these stay in the processor's cache.
+_PIXELS_PER_BAND = 2500  # With all their slices, these stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
