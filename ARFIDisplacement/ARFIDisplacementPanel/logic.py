@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import slicer
 
+import ARFIDisplacementLib as arfi
+
 from . import session
 
 if TYPE_CHECKING:
@@ -55,9 +57,7 @@ class ConsoleLogic:
 
     def loadSegments(self, path: str | PathLike[str]) -> None:
         """Add the segments of a `.seg.nrrd` or a label map to the current case."""
-        from ARFIDisplacementLib.segmentation import read_segmentation
-
-        self.presenter.require_case().add_segments(read_segmentation(path).segments)
+        self.presenter.require_case().add_segments(arfi.read_segmentation(path).segments)
 
     def editSegment(self, segment: str | None = None) -> None:
         """Open the Segment Editor on a segment, or else the first lesion, ready to paint."""

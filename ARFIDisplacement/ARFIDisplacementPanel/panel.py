@@ -27,9 +27,7 @@ class Panel:
             self._draw()
 
     def _draw(self) -> None:
-        from ARFIDisplacementLib.scene.panel_state import panel_state
-
-        state = panel_state(session.current().presenter)
+        state = session.current().state()
         self._ui.installFrame.visible = False
         for section in self._sections:
             section.draw(state)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from traceback import format_exc
 from typing import TYPE_CHECKING
 
 import qt
 import slicer
+from slicer.i18n import tr as _
 
 from ARFIDisplacementLib.errors import ArfiError
 
 from . import dependencies
 
 if TYPE_CHECKING:
+    from ARFIDisplacementLib.scene.panel_state import PanelState
     from ARFIDisplacementLib.scene.presenter import Presenter
 
 _STEP_MS, _FRAME_MS = 30, 120
@@ -28,12 +31,17 @@ class Session:
         from ARFIDisplacementLib.scene.presenter import Presenter
         from ARFIDisplacementLib.worker import Job
 
-        self._waiting = False
+        self._waiting, self._failure = False, ""
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._step)
         self.presenter: Presenter = Presenter(slicer.mrmlScene, Job, self.wake)
         self.wake()
+
+    def state(self) -> PanelState:
+        from ARFIDisplacementLib.scene.panel_state import panel_state
+
+        return panel_state(self.presenter)
 
     def wake(self) -> None:
         if not self._timer.active:
@@ -53,13 +61,19 @@ class Session:
         self._timer.stop()
 
     def _step(self) -> None:
-        more = True  # After a failure, other work may still be queued.
+        previous, self._failure = self._failure, ""
         with errorsShown():
             try:
-                more = self._waiting or self.presenter.step()
-            finally:
-                if more:
+                if self._waiting or self.presenter.step():
                     self.wake()
+            except Exception as error:
+                if repr(error) == previous and not self.presenter.busy:
+                    self._timer.stop()  # Or the same message would pile up without end.
+                else:
+                    self._failure = repr(error)
+                    self.wake()  # Other work may still be queued.
+                    raise
+            finally:
                 for draw in listeners:
                     draw()
 
@@ -88,3 +102,8 @@ def errorsShown() -> Iterator[None]:
         yield
     except (ArfiError, OSError) as error:
         slicer.util.errorDisplay(str(error), textFormat=qt.Qt.PlainText)
+    except Exception as error:
+        # PythonQt would only write this to the log, and the click would seem to do nothing.
+        text = _("Unexpected error: {error}").format(error=repr(error))
+        slicer.util.errorDisplay(text, detailedText=format_exc(), textFormat=qt.Qt.PlainText)
+        raise

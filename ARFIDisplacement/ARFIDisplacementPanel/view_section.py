@@ -37,7 +37,7 @@ class ViewSection(Section):
         self.on(
             ui.timeSlider,
             "valueChanged(int)",
-            lambda index: self.case.set_time(self.case.result.times_ms[index]),
+            lambda index: self.case.set_time(self.case.result.times_ms.item(index)),
         )
         self.on(ui.playButton, "toggled(bool)", self.logic.play)
         self.on(ui.pickButton, "clicked()", lambda: self.case.pick_point())

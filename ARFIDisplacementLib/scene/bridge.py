@@ -27,7 +27,7 @@ def from_vtk_matrix(matrix: vtkMatrix4x4) -> Floats:
     return np.array([[matrix.GetElement(row, column) for column in range(4)] for row in range(4)])
 
 
-def to_image(array: NDArray[Any], image_class: type = vtkImageData) -> vtkImageData:
+def to_image(array: NDArray[Any], image_class: type = vtkImageData) -> Any:
     """An image that shares the voxels of a [k, j, i] array, and keeps them alive."""
     image = image_class()
     image.SetDimensions(array.shape[::-1])

@@ -76,9 +76,9 @@ def dress(node: slicer.vtkMRMLScalarVolumeNode, name: str, limits: tuple[float, 
     if name != BMODE:
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
         legend.SetTitleText(title_of(name) + (f" ({unit})" if unit else ""))
-        legend.SetLabelFormat("%.3g")
-        legend.SetSize(0.12, 0.33)
-        legend.SetPosition(0.98, 0.88)
+        legend.SetLabelFormat("%4.3g")  # Shorter labels would get a font too large for the title.
+        legend.SetSize(0.14, 0.28)
+        legend.SetPosition(0.98, 0.9)
 
 
 def dress_no_estimate(node: slicer.vtkMRMLLabelMapVolumeNode) -> None:

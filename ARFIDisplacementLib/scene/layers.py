@@ -47,6 +47,11 @@ class Layers(Record):
         return Result.load(self.archive.path)
 
     @property
+    def time_ms(self) -> float:
+        """The time shown."""
+        return self.result.time_ms if (chosen := self.state.time_ms) is None else chosen
+
+    @property
     def volumes(self) -> dict[str, slicer.vtkMRMLScalarVolumeNode]:
         """The volumes that are in the scene, by name."""
         return self.with_prefix("volume.")

@@ -16,11 +16,10 @@ from .record import MIRROR
 from .segments import LABELMAP, resample, segment_moved, segment_names, segment_on, write_segment
 
 _MADE_FROM = "ARFI.MirrorOf"
-_GLYPH_MM = 0.6  # The handles are five times as long.
 
 
 def midline(case: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
-    """A plane with handles in the views. It starts at the probe's angle 0."""
+    """A plane that is dragged by the dot at its centre. It starts at the probe's angle 0."""
     if node := case.get("midline"):
         return node
     anchor, hardened, grid = case.anchor, case.hardened, case.result.grid
@@ -37,14 +36,7 @@ def midline(case: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
     look.SetPropertiesLabelVisibility(False)
     look.SetFillVisibility(False)  # It would cover a sagittal slice.
     look.SetNormalVisibility(False)
-    look.SetUseGlyphScale(False)
-    look.SetGlyphSize(_GLYPH_MM)
-    look.SetHandlesInteractive(True)
-    look.SetTranslationHandleVisibility(True)
-    look.SetTranslationHandleComponentVisibility(False, False, True, False)
-    look.SetRotationHandleVisibility(True)
-    look.SetRotationHandleComponentVisibility(True, True, False, False)
-    look.SetScaleHandleVisibility(False)
+    look.SetHandlesInteractive(False)  # They would cover the tissue.
     return node
 
 
@@ -106,7 +98,8 @@ def _reflection(case: Layers) -> Floats:
 
 def _fingerprint(segments: list[Segment], reflection: Floats) -> str:
     checksum = 0
-    for part in (reflection, *(s.ijk_to_ras for s in segments), *(s.mask for s in segments)):
-        rounded = part if part.dtype == bool else np.round(part * 1e3).astype(np.int64)
-        checksum = zlib.crc32(rounded.tobytes(), checksum)
+    for matrix in (reflection, *(segment.ijk_to_ras for segment in segments)):
+        checksum = zlib.crc32(np.round(matrix * 1e3).astype(np.int64).tobytes(), checksum)
+    for segment in segments:
+        checksum = zlib.crc32(segment.mask.tobytes(), checksum)
     return str(checksum)

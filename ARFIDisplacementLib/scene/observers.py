@@ -10,10 +10,10 @@ Watch = tuple[vtkObject | None, int, Callable[[vtkObject], None]]
 
 class Observers:
     def __init__(self) -> None:
-        self._tags: dict[Watch, int] = {}
+        self._tags: dict[tuple[vtkObject, int, Callable[[vtkObject], None]], int] = {}
 
     def watch_only(self, watches: Iterable[Watch]) -> None:
-        wanted = {watch for watch in watches if watch[0] is not None}
+        wanted = {(node, event, react) for node, event, react in watches if node is not None}
         for watch in self._tags.keys() - wanted:
             watch[0].RemoveObserver(self._tags.pop(watch))
         for node, event, react in wanted - self._tags.keys():

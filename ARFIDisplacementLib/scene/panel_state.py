@@ -84,7 +84,7 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
             **made.processing,
             **{
                 name: str(value)
-                for name, value in asdict(result.settings).items()
+                for name, value in result.applied_settings(include_paths=True).items()
                 if value is not None
             },
             **made.versions,

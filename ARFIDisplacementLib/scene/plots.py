@@ -106,9 +106,9 @@ def _chart(
     series: Mapping[str, Floats],
 ) -> None:
     """Show these series in the same nodes as last time. Without any, the chart goes."""
-    for index in case.with_prefix(f"series.{key}."):
-        if int(index) >= len(series):
-            case.remove(f"series.{key}.{index}")
+    for number in case.with_prefix(f"series.{key}."):
+        if int(number) >= len(series):
+            case.remove(f"series.{key}.{number}")
     if not series:
         case.remove(f"chart.{key}")
         case.remove(f"points.{key}")
@@ -116,7 +116,8 @@ def _chart(
     table = case.ensure(f"points.{key}", "vtkMRMLTableNode", title.lower())
     bridge.fill_table(table, {axes[0]: x, **series})
     chart = case.ensure(f"chart.{key}", "vtkMRMLPlotChartNode", title.lower())
-    chart.SetTitle(title)
+    has_values = any(np.isfinite(values).any() for values in series.values())
+    chart.SetTitle(title if has_values else "No estimate here")
     chart.SetXAxisTitle(axes[0])
     chart.SetYAxisTitle(axes[1])
     chart.SetTitleFontSize(14)
@@ -129,6 +130,7 @@ def _chart(
             node.SetName(name)
             node.SetPlotType(node.PlotTypeScatter)
             node.SetMarkerStyle(node.MarkerStyleNone)
+            node.SetLineWidth(3 if name.endswith("CNN") else 1)  # Or Loupas' noise would hide it.
             node.SetColor(*_COLOURS[index % len(_COLOURS)])
             node.SetAndObserveTableNodeID(table.GetID())
             node.SetXColumnName(axes[0])

@@ -168,6 +168,7 @@ class Presenter:
             raise
         if self._cancelled:
             raise ArfiError("Cancelled.")
+        idle()  # Views can only be zoomed once the host has laid them out.
         while any(case.catch_up() for case in self.cases):
             idle()
 
@@ -197,7 +198,7 @@ class Presenter:
     def _next_time(self) -> None:
         self.playing = False  # Stays so if the step fails.
         if (case := self.case) and case.has_result and len(times_ms := case.result.times_ms) > 1:
-            following = np.searchsorted(times_ms, case.state.time_ms or 0.0, side="right")
+            following = np.searchsorted(times_ms, case.time_ms, side="right")
             case.set_time(times_ms[following % len(times_ms)])
             self.playing = True
 

@@ -1,5 +1,6 @@
 """CNR for every lesion and method, and the table node that shows it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import nan
@@ -68,14 +69,16 @@ def measure(case: Layers, slice_view: str = "") -> list[Measurement]:
 def write_table(case: Layers, rows: list[Measurement]) -> None:
     if not rows and case.get("table") is None:
         return
-    methods = case.result.methods
+    shown = case.result.at(case.time_ms)
+    methods = shown.methods
 
     def column(method: str, value: Callable[[Contrast], float]) -> list[float]:
         return [value(row.by_method[method]) if row.by_method else nan for row in rows]
 
-    view = case.state.slice_view
+    view, problems = case.state.slice_view, [row.problem for row in rows]
     columns = {
         "Lesion": [row.lesion for row in rows],
+        **({"Problem": problems} if any(problems) else {}),
         **{
             f"{title} {METHOD_TITLES[method]}": column(method, value)
             for title, value in _BY_METHOD.items()
@@ -84,9 +87,8 @@ def write_table(case: Layers, rows: list[Measurement]) -> None:
         "Background": [row.background for row in rows],
         **{title: column(methods[0], value) for title, value in _SHARED.items() if methods},
         "Region": [f"Slice in the {view} view" if view else "Whole segment"] * len(rows),
-        "Time (ms)": [case.state.time_ms] * len(rows),
-        "Settings": [case.result.settings.without_folders().to_json()] * len(rows),
-        "Problem": [row.problem for row in rows],
+        "Time (ms)": [shown.time_ms] * len(rows),
+        "Settings": [json.dumps(shown.applied_settings())] * len(rows),
     }
     node = case.ensure("table", "vtkMRMLTableNode", "CNR")
     node.SetUseColumnTitleAsColumnHeader(True)

@@ -20,6 +20,7 @@ def main(job_folder: str) -> None:
         with (folder / PROGRESS).open("a") as lines:
             lines.write(json.dumps([float(fraction), step]) + "\n")
 
+    outcome: tuple[object, str | None]
     try:
         outcome = task(*arguments, progress), None
     except (ArfiError, OSError) as error:

@@ -28,8 +28,8 @@ class Desktop:
         self.folder, self.app = folder, stand_ins.Application()
         self.editor, self.frame = stand_ins.SegmentEditor(), QWidget()
         self.errors, self.file_answers, self.opened_in_browser = [], [], []
-        self.samples, self.missing_packages, self.pip_runs = {}, False, []
-        self.agrees_to_install = True
+        self.samples, self.missing_packages, self.pip_runs = {}, [], []
+        self.agrees_to_install, self.times_asked = True, 0
         self.app.modules = {
             NAME: stand_ins.Module(self._make_widget),
             "SegmentEditor": stand_ins.Module(lambda: SimpleNamespace(editor=wrap(self.editor))),
@@ -37,13 +37,11 @@ class Desktop:
 
     def start(self):
         """As qSlicerScriptedLoadableModule::setPythonSource does."""
-        began = time.perf_counter()
         spec = spec_from_file_location(NAME, self.folder / f"{NAME}.py")
         self.module = sys.modules[NAME] = module_from_spec(spec)
         spec.loader.exec_module(self.module)
         self.module.ARFIDisplacement(wrap(self.app.modules[NAME]))
         self.app.startupCompleted.emit()
-        self.load_s = time.perf_counter() - began
 
     def control(self, name):
         """PySide's own widget, in the panel."""
@@ -111,10 +109,12 @@ class Desktop:
         return widget
 
     def _pip_ensure(self, requirements, constraints=None, requester=None):
+        self.times_asked += 1
         if not self.agrees_to_install:
             raise RuntimeError("User declined package installation")
         self.pip_runs.append((requirements, Path(constraints).read_text()))
-        self.missing_packages = False
+        while self.missing_packages:
+            sys.modules.pop(self.missing_packages.pop(), None)
 
     def _register_sample(self, *, category, sampleName, uris, fileNames, **options):
         assert len(uris) == len(fileNames)
@@ -170,11 +170,13 @@ class Desktop:
 
 
 @contextmanager
-def running_desktop(scene, cache_folder, module_folder=CHECKOUT):
+def running_desktop(scene, cache_folder, module_folder=CHECKOUT, missing_packages=()):
     """Everything is put back afterwards, since other tests use the plain slicer-core."""
     QApplication.instance() or QApplication(["Slicer", "-platform", "offscreen"])
     desktop = Desktop(module_folder)
     desktop.app.setProperty("cachePath", str(cache_folder))
+    desktop.missing_packages += missing_packages
+    sys.modules.update(dict.fromkeys(missing_packages))  # Importing these fails until pip has run.
     modules = desktop.python_modules()
     attributes = {
         "app": wrap(desktop.app),

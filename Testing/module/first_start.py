@@ -1,8 +1,11 @@
-"""Start the module in the folder given, in a fresh Python. Prints what that took and loaded."""
+"""Start the module in a fresh Python, where packages really are missing. Prints what happened.
+
+Arguments: the module's folder, then the packages. The working folder holds `case.h5`.
+"""
 
 import json
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -10,21 +13,33 @@ import slicer
 
 from .desktop import running_desktop
 
+
+def decline_everywhere(desktop):
+    """Each way in must ask first, and not stumble over a missing import."""
+    desktop.agrees_to_install = False
+    desktop.click("installButton")
+    desktop.open("case.h5")
+    desktop.drop("case.h5")
+    desktop.samples["Simulated ARFI sphere"]()
+    logic = desktop.module.ARFIDisplacementLogic()
+    for call in (logic.load, logic.loadSegments, logic.writeReport):
+        with suppress(sys.modules["ARFIDisplacementLib"].ArfiError):
+            call("case.h5")
+
+
 if __name__ == "__main__":
-    folder, absent = Path(sys.argv[1]), sys.argv[2:]
-    sys.modules.update(dict.fromkeys(absent))
-    with running_desktop(slicer.vtkMRMLScene(), gettempdir(), folder) as desktop:
-        loaded = sorted(name for name, module in sys.modules.items() if module)
-        desktop.missing_packages, began = bool(absent), time.perf_counter()
-        offers_install = not desktop.control("installFrame").isHidden()
+    with running_desktop(
+        slicer.vtkMRMLScene(), gettempdir(), Path(sys.argv[1]), sys.argv[2:]
+    ) as desktop:
         facts = {
-            "load_s": desktop.load_s,
-            "panel_s": time.perf_counter() - began,
-            "loaded": loaded,
-            "offers_install": offers_install,
+            "loaded": sorted(name for name, module in sys.modules.items() if module),
+            "offers_install": not desktop.control("installFrame").isHidden(),
             "library": sys.modules["ARFIDisplacementLib"].__file__,
-            "takes_case": desktop.module.ARFIDisplacementFileReader(None).canLoadFileConfidence(
-                "case.h5"
-            ),
         }
+        decline_everywhere(desktop)
+        facts["declined"] = desktop.times_asked
+        desktop.agrees_to_install = True
+        desktop.drop("case.h5")
+        desktop.settle()
+        facts["can_apply"] = desktop.control("applyButton").isEnabled()
     print(json.dumps(facts))

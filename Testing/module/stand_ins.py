@@ -2,9 +2,8 @@
 
 import slicer
 from PySide6.QtCore import Property, QObject, Signal, Slot
-from PySide6.QtGui import QPainter
 from PySide6.QtUiTools import QUiLoader
-from PySide6.QtWidgets import QApplication, QMessageBox, QStyle, QStyleOptionButton, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QSizePolicy, QWidget
 
 _HEADER_PX = 26
 
@@ -24,20 +23,13 @@ class ctkCollapsibleButton(QWidget):
     def __init__(self, parent):
         super().__init__(parent)
         self.setContentsMargins(0, _HEADER_PX, 0, 0)
+        self.setSizePolicy(QSizePolicy.Minimum, QSizePolicy.Preferred)
 
     collapsed = Property(
         bool,
         lambda self: self.maximumHeight() == _HEADER_PX,
         lambda self, collapsed: self.setMaximumHeight(_HEADER_PX if collapsed else 2**24 - 1),
     )
-
-    def paintEvent(self, _):
-        header = QStyleOptionButton()
-        header.initFrom(self)
-        header.rect = self.rect().adjusted(0, 0, 0, _HEADER_PX - self.height())
-        with QPainter(self) as painter:
-            self.style().drawControl(QStyle.CE_PushButtonBevel, header, painter)
-            painter.drawText(8, 18, f"{'▸' if self.collapsed else '▾'}  {self.text}")
 
 
 class UiLoader(QUiLoader):

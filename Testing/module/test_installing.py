@@ -51,10 +51,11 @@ def case_file(small_case_file, tmp_path):
     return Path(shutil.copy(small_case_file, tmp_path))
 
 
-def test_a_checkout_loads_before_its_dependencies_exist(case_file):
+def test_a_checkout_loads_without_its_dependencies_and_asks_for_them(case_file):
     facts = first_start(CHECKOUT, case_file)
     assert facts["offers_install"]
-    assert facts["takes_case"] == 0.8
+    assert facts["declined"] == 7
+    assert facts["can_apply"], "without a restart"
     assert Path(facts["library"]).is_relative_to(ROOT)
     assert not {"scipy", "ARFIDisplacementLib.scene.presenter"} & set(facts["loaded"])
 
@@ -74,7 +75,7 @@ def test_the_built_extension_holds_the_library_and_its_models(case_file, tmp_pat
 
 def test_nothing_is_installed_unasked_and_slicers_packages_are_pinned(quick_desktop):
     desktop = quick_desktop
-    desktop.missing_packages, desktop.agrees_to_install = True, False
+    desktop.missing_packages, desktop.agrees_to_install = ["some_package"], False
     desktop.click("installButton")
     assert "cannot work until" in desktop.errors.pop()
     with pytest.raises(ArfiError, match="cannot work until"):

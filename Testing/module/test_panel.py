@@ -6,12 +6,21 @@ from dataclasses import fields
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QComboBox,
+    QDoubleSpinBox,
+    QWidget,
+    QWidgetItem,
+)
 
 from ARFIDisplacementLib.settings import Settings
 
 from ..scene import phantom
 from ..scene.phantom import HEALTHY_RAS, LESION_RAS, paint, pixel, table_of
+from .pythonqt import raised_in_slots
+from .stand_ins import ctkCollapsibleButton
 
 
 def text(desktop, name):
@@ -235,3 +244,27 @@ def test_the_panel_switches_between_cases_and_closes_them(reviewing, small_case_
     assert reviewing.control("measureSection").isEnabled()
     reviewing.click("removeButton")
     assert reviewing.control("pathEdit").text() == str(small_case_file)
+
+
+def test_long_text_wraps_and_does_not_widen_the_panel(quick_desktop):
+    """By default a CTK section insists on the width that its text would like."""
+    quick_desktop.control("provenanceLabel").setText("long words " * 500)
+    for section in quick_desktop.frame.findChildren(ctkCollapsibleButton):
+        assert QWidgetItem(section).minimumSize().width() <= section.minimumSizeHint().width()
+
+
+def test_a_step_that_keeps_failing_is_reported_once(reviewing, monkeypatch):
+    def fail():
+        raise OSError("The disk is gone.")
+
+    monkeypatch.setattr(case_of(reviewing), "catch_up", fail)
+    reviewing.enter("opacitySlider", 10)
+    assert reviewing.errors == ["The disk is gone."]
+    reviewing.errors.clear()
+
+
+def test_an_unexpected_error_is_shown_and_not_only_logged(reviewing, monkeypatch):
+    monkeypatch.setattr(case_of(reviewing), "pick_point", lambda: 1 / 0)
+    reviewing.click("pickButton", wait=False)
+    assert "ZeroDivisionError" in reviewing.errors.pop()
+    assert isinstance(raised_in_slots.pop(), ZeroDivisionError)

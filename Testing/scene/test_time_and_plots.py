@@ -77,6 +77,11 @@ def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
     presenter.wait()
     assert plotted(case.scene)["CNN"][1] == pytest.approx(cnn_um / 2)
 
+    case.plot_line((0.0, -20.0, 0.0))
+    assert {chart.GetTitle() for chart in case.with_prefix("chart.").values()} == {
+        "No estimate here"
+    }
+
 
 def test_segments_plot_their_mean_against_time(segmented_case):
     segmented_case.add_lesion()
