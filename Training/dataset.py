@@ -62,7 +62,7 @@ def generate(
     for done, outcome in enumerate(executor.map(partial(_simulate, recipe), missing), start=1):
         split, first, count = outcome.item
         with atomic_file(_shard_path(folder, split, first, count)) as draft:
-            np.savez(draft, **outcome.result())
+            np.savez(draft, allow_pickle=False, **outcome.result())
             for other_size in folder.glob(f"{split}-{first:07}-*.npz"):
                 other_size.unlink()
         progress(done / len(missing), "Simulating")

@@ -4,13 +4,12 @@ from functools import partial
 
 import keras
 import tensorflow as tf
+from keras import KerasTensor as Tensor
 from keras import layers
 
 from ARFIDisplacementLib.estimators.features import CHANNELS
 
 PAPER_WIDTHS = (16, 32, 48, 64)
-
-Tensor = keras.KerasTensor
 
 
 def chan2021() -> keras.Model:

@@ -73,7 +73,8 @@ def train(run: Run, folder: Path, progress: Progress = silent) -> None:
         losses.append(float(learn(*design.batch([pairs[case] for case in chosen], rng))))
         progress((step + 1) / run.steps, f"Loss {np.mean(losses):.3f}")
         if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == run.steps:
-            history.append([step + 1, np.mean(losses), _mean_loss(model, design, validation)])
+            validation_loss = _mean_loss(model, design, validation)
+            history.append([step + 1, sum(losses) / len(losses), validation_loss])
             _save(model, variables, history, folder)
             losses = []
 

@@ -47,7 +47,7 @@ class Schedule:
     @property
     def early(self) -> list[int]:
         """The tracked frames that may hold reverberation, and in which tissue moves fastest."""
-        count = np.count_nonzero(self.time_ms[self.tracked] <= _EARLY_MS)
+        count = int(np.sum(self.time_ms[self.tracked] <= _EARLY_MS))
         return self.tracked[: max(count, _MIN_EARLY_FRAMES)]
 
     @property
@@ -78,7 +78,7 @@ def _fitted(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int
     if len(late) < settings.motion_order:
         return []
     if settings.recovery_ms is None:
-        in_time = np.count_nonzero(time_ms[late] <= _LATEST_FIT_MS)
+        in_time = int(np.sum(time_ms[late] <= _LATEST_FIT_MS))
         late = late[: max(in_time, _LINE_FIT_FRAMES)]
         late = late[-(_LINE_FIT_FRAMES if settings.motion_order == 1 else _MAX_FIT_FRAMES) :]
     spread = np.linspace(0, len(late) - 1, min(len(late), _MAX_FIT_FRAMES))

@@ -63,7 +63,8 @@ def _drift_rad_per_ms(cells: Cells, time_ms: Floats, frames: Sequence[int]) -> F
         for earlier, later in pairwise(frames)
         if time_ms[later] < 0 or time_ms[earlier] >= EARLIEST_RECOVERY_MS
     )
-    rad_per_ms = total_rad = np.zeros((cells.lines, 1), np.float32)
+    total_rad: Floats = np.zeros((cells.lines, 1), np.float32)
+    rad_per_ms = total_rad
     total_ms = 0.0
     for step_ms, earlier, later in calm:
         line_rad = angle(cells.link(earlier, later).correlation.sum(axis=1, keepdims=True))

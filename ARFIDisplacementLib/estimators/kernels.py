@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Complexes
+
 Array = TypeVar("Array", bound=NDArray[Any])
 
 # Once glibc has freed a block this large, it reuses memory below that size. Otherwise every
@@ -17,11 +19,11 @@ Array = TypeVar("Array", bound=NDArray[Any])
 np.empty(31 * 2**20, np.uint8)
 
 
-def zero_padded(array: Array, before: int, after: int) -> Array:
+def zero_padded(array: Complexes, reach: int) -> Complexes:
     """A copy with zeros at both ends of the last axis, in the same memory order."""
     count = array.shape[-1]
-    padded = np.zeros_like(array, shape=(*array.shape[:-1], before + count + after))
-    padded[..., before : before + count] = array
+    padded = np.zeros_like(array, shape=(*array.shape[:-1], count + 2 * reach))
+    padded[..., reach : reach + count] = array
     return padded
 
 

@@ -39,7 +39,7 @@ def phasor(phase_rad: Floats) -> Complexes:
 def _polynomial_terms(iq: Complexes) -> list[Complexes]:
     """Coefficients of the cubic in the fractional shift that interpolates around each sample."""
     count, reach = iq.shape[-1], _REACH_SAMPLES
-    padded = zero_padded(iq.astype(np.complex64, order="C", copy=False), reach, reach)
+    padded = zero_padded(iq.astype(np.complex64, order="C", copy=False), reach)
     odd = np.empty((reach, *iq.shape), np.complex64)
     even = np.empty((reach + 1, *iq.shape), np.complex64)
     even[0] = iq

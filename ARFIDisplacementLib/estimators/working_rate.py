@@ -55,7 +55,7 @@ def merge(copies: list[Floats]) -> Floats:
 def _low_pass(iq: Complexes, step: int) -> Complexes:
     reach = _FILTER_REACH * step
     taps = np.sinc(np.arange(-reach, reach + 1) / step) * np.kaiser(2 * reach + 1, 3)
-    padded, count = zero_padded(iq, reach, reach), iq.shape[-1]
+    padded, count = zero_padded(iq, reach), iq.shape[-1]
     filtered = np.zeros_like(iq)
     for start, tap in enumerate((taps / taps.sum()).tolist()):
         filtered += tap * padded[..., start : start + count]

@@ -28,10 +28,10 @@ def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict
         for time, time_ms in enumerate(result.times_ms):
             progress((done + time / times) / len(result.methods), "Normalising")
             profile_um = depth_profile_um(uniform, like, _phantom_time_ms(uniform, time_ms))
-            divisor_um = np.interp(
+            divisor_um: Floats = np.interp(
                 result.fan.depth_mm, uniform.fan.depth_mm, profile_um, left=np.nan, right=np.nan
             )
-            normalized[time] = result.samples(method, time_ms) / divisor_um.astype(np.float32)
+            normalized[time] = result.samples(method, time_ms) / divisor_um
     return maps
 
 

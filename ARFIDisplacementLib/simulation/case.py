@@ -1,6 +1,7 @@
 """Whole rotational cases with known truth."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -125,7 +126,7 @@ def sphere_case(
 ) -> SimulatedCase:
     """The paper's stiff sphere. Other keywords are fields of `Sequence`."""
     tissue = sphere_phantom(lesion=lesion, diameter_mm=diameter_mm)
-    return SimulatedCase(tissue, Sequence(**{"planes": 31, "sweep_deg": 36.0} | sequence))
+    return SimulatedCase(tissue, replace(Sequence(planes=31, sweep_deg=36.0), **sequence))
 
 
 def write_case(case: SimulatedCase, path: Path | str, progress: Progress = silent) -> Path:

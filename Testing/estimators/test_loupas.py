@@ -42,7 +42,9 @@ def test_it_agrees_with_ustb():
     ours_um = estimate(frames, "loupas", kernel_wavelengths=3, kernel_lines=2, **rates)
     theirs_um, ours_um = theirs_um[1:-1, 20:-20], ours_um[1:-1, 20:-20]
     assert ours_um.mean() == pytest.approx(theirs_um.mean(), rel=0.002)
-    assert np.corrcoef(ours_um.ravel(), theirs_um.ravel())[0, 1] > 0.8  # Theirs is half a sample off.
+    assert (
+        np.corrcoef(ours_um.ravel(), theirs_um.ravel())[0, 1] > 0.8
+    )  # Theirs is half a sample off.
     assert np.std(ours_um - theirs_um) < 0.01 * 6
 
 
