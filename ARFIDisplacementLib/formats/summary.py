@@ -13,8 +13,7 @@ _GAP_STEPS = 3
 def summarize(case: Case) -> dict[str, str]:
     """Rows of label and text. They hold no path, and no samples are read."""
     rows = {"Format": case.notes.get("format", "in memory")}
-    rows |= _geometry(case.fan)
-    rows["Probe radius"] = f"{case.fan.probe_radius_mm:g} mm"
+    rows |= geometry(case.fan)
     lacking = [key for key in ORIENTATION_KEYS if key not in case.notes]
     known = case.fan.orientation_known
     rows["Orientation"] = "known" if known else f"unknown (give {', '.join(lacking)})"
@@ -38,7 +37,7 @@ def summarize(case: Case) -> dict[str, str]:
     return rows
 
 
-def _geometry(fan: Fan) -> dict[str, str]:
+def geometry(fan: Fan) -> dict[str, str]:
     planes = _spread(fan.angle_deg, "°")
     steps = np.diff(np.unique(fan.angle_deg))
     if repeats := len(fan.angle_deg) - len(steps) - 1:
@@ -49,6 +48,7 @@ def _geometry(fan: Fan) -> dict[str, str]:
         "Planes": planes,
         "Lines": _spread(fan.lateral_mm, "mm"),
         "Depth samples": _spread(fan.depth_mm, "mm"),
+        "Probe radius": f"{fan.probe_radius_mm:g} mm",
     }
 
 

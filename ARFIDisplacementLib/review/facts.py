@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-import numpy as np
-
 from ..formats.keys import ORIENTATION_KEYS
+from ..formats.summary import geometry
 from ..result import Result
 from .words import method_title
 
@@ -24,13 +23,7 @@ _READING_NOTES = {
 def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]]:
     """Tables by heading."""
     fan, provenance = result.fan, result.provenance
-    acquisition = {
-        "Planes": _span(fan.angle_deg, "°"),
-        "Lines": _span(fan.lateral_mm, " mm"),
-        "Samples": _span(fan.depth_mm, " mm deep"),
-        "Probe radius": f"{fan.probe_radius_mm:g} mm",
-        "Orientation": "known" if fan.orientation_known else "unknown",
-    }
+    acquisition = geometry(fan) | {"Orientation": "known" if fan.orientation_known else "unknown"}
     if include_paths and provenance.source:
         acquisition["Source"] = provenance.source
     reading = {
@@ -62,7 +55,3 @@ def without_folders(message: str, paths: Iterable[Path]) -> str:
     for folder in sorted(folders, key=len, reverse=True):
         message = message.replace(folder + os.sep, "")
     return _ABSOLUTE_FOLDER.sub("", message)
-
-
-def _span(values: np.ndarray, unit: str) -> str:
-    return f"{len(values)}, from {values.min():.1f} to {values.max():.1f}{unit}".replace("-", "−")

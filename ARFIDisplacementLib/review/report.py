@@ -122,9 +122,7 @@ def _numbered(readings: list[Reading]) -> list[Reading]:
 def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> dict[str, Any]:
     result, views = review.result, cuts.through(review.result, finding.lesion)
     views = [cut.cropped(*cut.extent_of(review.imaged)) for cut in views]
-    rows = [[Panel(_title(layer, cut), layer, cut) for cut in views] for layer in layers]
-    if len(views) == 1:
-        rows = _side_by_side(layers, views[0])
+    rows = _side_by_side(layers, views[0]) if len(views) == 1 else _row_for_each(layers, views)
     has_curves = len(result.times_ms) > 1
     return {
         "finding": finding,
@@ -135,9 +133,14 @@ def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> di
     }
 
 
-def _title(layer: Layer, cut: cuts.Cut) -> str:
-    """The axial view, which comes first, names its row."""
-    return cut.view if cut.view in ("Coronal", "Sagittal") else f"{layer.title} · {cut.view}"
+def _row_for_each(layers: list[Layer], views: list[cuts.Cut]) -> list[list[Panel]]:
+    """The first column names the layers, and the first row the views."""
+    titles = [[layer.title] + [""] * (len(views) - 1) for layer in layers]
+    titles[0] = [f"{layers[0].title} · {views[0].view}", *(cut.view for cut in views[1:])]
+    return [
+        [Panel(title, layer, cut) for title, cut in zip(row, views, strict=True)]
+        for row, layer in zip(titles, layers, strict=True)
+    ]
 
 
 def _contact_sheets(review: Review, layers: list[Layer]) -> dict[str, str]:

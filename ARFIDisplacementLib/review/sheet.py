@@ -15,12 +15,15 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
 from .. import colours
+from ..arrays import Floats
 from ..region import Region
 from .cuts import Cut
 from .findings import Finding, Review
 from .layers import Layer
 
-_GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_PANEL_IN, _MAX_PANEL_IN = 0.08, 0.22, 0.58, 0.6, 3.0
+_GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_PANEL_IN, _MAX_PANEL_IN = 0.08, 0.25, 0.68, 0.6, 3.0
+_LETTER_PT = 10.0  # A printed page shrinks a sheet to about half.
+_LETTER_WIDTH_IN_PER_PT = 0.56 / 72
 _MARK_PLACES = (
     (0.012, 0.5, "left", "center"),
     (0.988, 0.5, "right", "center"),
@@ -57,14 +60,27 @@ def draw_sheet(
     margin = (width_in - widths.sum() - _GAP_IN * (len(widths) - 1)) / 2
     lefts = margin + np.cumsum(widths + _GAP_IN) - widths - _GAP_IN
     bottoms = height_in - heading_in - np.cumsum(heights + _TITLE_IN)
+    title_pt = _title_size_pt(rows, widths)
     for row, bottom, height in zip(rows, bottoms, heights, strict=True):
         for panel, left, width in zip(row, lefts, widths, strict=False):
             axes = _axes_at(figure, left, bottom, width, height)
             _draw_panel(axes, review, panel, finding)
+            axes.text(0, 1.015, panel.title, va="bottom", size=title_pt, transform=axes.transAxes)
             axes.set_ylim(panel.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
             _draw_scale_bar(axes, width / inch_per_mm)
     _draw_legend(figure, [panel.layer for row in rows for panel in row], finding is not None)
     return figure
+
+
+def _title_size_pt(rows: Sequence[Sequence[Panel]], widths_in: Floats) -> float:
+    """Small enough that no title runs into the next."""
+    fitting_pt = [
+        (width_in + _GAP_IN) / (_LETTER_WIDTH_IN_PER_PT * len(panel.title))
+        for row in rows
+        for panel, following, width_in in zip(row, row[1:], widths_in, strict=False)
+        if panel.title and following.title
+    ]
+    return min([_LETTER_PT, *fitting_pt])
 
 
 def _axes_at(figure: Figure, *box_in: float) -> Axes:
@@ -81,7 +97,6 @@ def _draw_panel(axes: Axes, review: Review, panel: Panel, finding: Finding | Non
         _draw_outline(axes, cut, finding.lesion, colours.LESION)
     for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
         axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
-    axes.text(0, 1.015, panel.title, va="bottom", transform=axes.transAxes)
     axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
     axes.spines[:].set_visible(False)
 
@@ -112,10 +127,10 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
     scales = dict.fromkeys(layer.scale for layer in layers if layer.scale)
     for at, scale in enumerate(scales):
         shades = ScalarMappable(Normalize(*scale.limits), ListedColormap(scale.table))
-        bar_axes = _axes_at(figure, 0.2 + 2.6 * at, 0.37, 2.3, 0.1)
+        bar_axes = _axes_at(figure, 0.2 + 2.6 * at, 0.45, 2.3, 0.1)
         bar = figure.colorbar(shades, bar_axes, orientation="horizontal", extend="both")
-        bar.set_label(scale.label, labelpad=1)
-        bar_axes.tick_params(length=2, pad=1.5)
+        bar.set_label(scale.label, labelpad=1, size=_LETTER_PT)
+        bar_axes.tick_params(length=2, pad=1.5, labelsize=_LETTER_PT)
     keys: list[Line2D | Patch] = []
     if outlines:
         keys += [
@@ -124,14 +139,19 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
         ]
     if scales:
         keys.append(Patch(color=colours.NO_ESTIMATE, label="No estimate"))
-        anchor = (1, 0.42 / figure.get_figheight())
+        anchor = (1, 0.5 / figure.get_figheight())
+        layout = {"ncols": 3, "columnspacing": 1, "handlelength": 1.3, "fontsize": _LETTER_PT}
         figure.legend(
-            handles=keys, loc="center right", bbox_to_anchor=anchor, ncols=3, frameon=False
+            handles=keys, loc="center right", bbox_to_anchor=anchor, frameon=False, **layout
         )
 
 
 def _lettering(axes: Axes) -> dict[str, Any]:
-    return {"transform": axes.transAxes, "size": "small", "path_effects": _halo(1.8, "white")}
+    return {
+        "transform": axes.transAxes,
+        "size": _LETTER_PT - 1,
+        "path_effects": _halo(1.8, "white"),
+    }
 
 
 def _halo(width: float, colour: str) -> list[Any]:

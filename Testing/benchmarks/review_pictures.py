@@ -12,13 +12,17 @@ from playwright.sync_api import sync_playwright
 from ARFIDisplacementLib.demo import run_demo
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
 
 
 def photograph(report: Path, picture: Path) -> None:
     """The page down to the end of its first lesion."""
     with sync_playwright() as driver:
-        offline = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1050, "height": 800})
         page.goto(report.as_uri())
         lesion = page.locator(".lesion").first.bounding_box()
