@@ -12,5 +12,10 @@ def atomic_file(destination: Path) -> Iterator[Path]:
     destination.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=destination.parent, prefix=".writing-") as scratch:
         draft = Path(scratch, destination.name)
-        yield draft
+        try:
+            yield draft
+        except OSError as error:
+            if error.errno and not error.filename:  # As for a full disk.
+                error.filename = str(destination)
+            raise
         draft.replace(destination)

@@ -14,16 +14,7 @@ from .arrays import Floats
 from .errors import ArfiError
 from .nrrd_file import read_nrrd, unescape, write_nrrd
 from .region import Segment, bounding_box
-from .segment_names import fold, is_background_name, is_lesion_name
-
-__all__ = [
-    "Segment",
-    "Segmentation",
-    "is_background_name",
-    "is_lesion_name",
-    "read_segmentation",
-    "write_segmentation",
-]
+from .segment_names import fold
 
 MAX_LABELS = 1000
 

@@ -43,14 +43,14 @@ class Plan:
         folder, reading = self._out / case.folder_name, dict(self._reading)
         if folder.resolve() == case.path.resolve():
             raise ArfiError(f"{folder}: its results would land in its data. Choose another --out.")
-        if sidecar := case.sidecar or reading.get("sidecar"):
-            reading["sidecar"] = Path(sidecar).absolute()
+        reading["sidecar"] = case.sidecar or reading.get("sidecar")
         of_result = _digest(self._settings_stamp, _case_stamp(case.path, reading))
         readings = [
             (each.path.name, _file_stamp(each.path), each.reader, each.lesion, each.background)
             for each in case.readings
         ]
         of_review = _digest(of_result, case.name, self._range_um, readings)
+        reading = formats.portable_options(case.path, **reading)
         return Job(case, folder, self._settings, reading, self._range_um, of_result, of_review)
 
 

@@ -10,11 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import ArfiError
 from .description import parse_options, read_text
+from .keys import checked
 
 if TYPE_CHECKING:
     from ..acquisition import Case
 
-__all__ = ["SUFFIXES", "can_read", "case_files", "find_cases", "parse_options", "read"]
+__all__ = [
+    "SUFFIXES",
+    "can_read",
+    "case_files",
+    "find_cases",
+    "parse_options",
+    "portable_options",
+    "read",
+]
 
 DATA_SUFFIXES = (".mat", ".npy", ".npz", ".uff", ".bin", ".h5", ".hdf5", ".hdf")
 SUFFIXES = (*DATA_SUFFIXES, ".toml")
@@ -45,6 +54,17 @@ def case_files(path: str | Path, sidecar: str | Path | None = None, **options: A
     from .sources import source_of
 
     return [file for file in source_of(Path(path), sidecar, options).files if file.is_file()]
+
+
+def portable_options(
+    path: str | Path, sidecar: str | Path | None = None, **options: Any
+) -> dict[str, Any]:
+    """The same keywords of `read`, for a process with another working folder."""
+    from .sources import source_of
+
+    settings = source_of(Path(path).absolute(), sidecar, options).description.settings
+    sidecar = sidecar and Path(sidecar).absolute()
+    return {key: settings[key] for key in checked(options)} | {"sidecar": sidecar}
 
 
 def find_cases(folder: str | Path, sidecar: str | Path | None = None, **options: Any) -> list[Path]:

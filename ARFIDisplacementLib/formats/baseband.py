@@ -90,9 +90,11 @@ def _zero_level(frame: NDArray[Any], unsigned: bool) -> float | complex:
     They keep it when MATLAB saves them as doubles, and then none is negative.
     """
     parts = np.array([frame.real, frame.imag] if np.iscomplexobj(frame) else [frame])
+    if parts.min() < 0:
+        return 0
     mid_scale = 2.0 ** round(np.log2(max(parts.mean(), 1)))
     is_centred = np.abs(parts.mean(axis=(1, 2)) - mid_scale).max() < 0.25 * frame.std()
-    if not unsigned and not (is_centred and mid_scale >= 128 and parts.min() >= 0):
+    if not unsigned and not (is_centred and mid_scale >= 128):
         return 0
     level = mid_scale if is_centred else round(parts.mean())
     return complex(level, level) if np.iscomplexobj(frame) else level

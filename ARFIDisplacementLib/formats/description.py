@@ -52,10 +52,10 @@ def describe(
     for file in sidecars:
         check_present(file)
         with naming(file):
-            settings |= _with_paths(parse_options(read_text(file)), file.parent)
+            settings |= _with_paths(_local(parse_options(read_text(file))), file.parent)
     with naming(path):
         folder = path if path.is_dir() else path.parent
-        settings |= _with_paths(keys.checked(options), Path(), folder)
+        settings |= _with_paths(keys.checked(options), Path.cwd(), folder)
     return Description(settings, tuple(sidecars), home)
 
 
@@ -84,14 +84,21 @@ def read_text(path: Path) -> str:
     return data.decode("utf-8-sig", "replace")
 
 
+def _local(options: dict[str, Any]) -> dict[str, Any]:
+    """A TOML file can come from anyone, and merely opening a share gives away a Windows login."""
+    for value in options.values():
+        for name in (str(item).replace("\\", "/") for item in keys.as_list(value)):
+            if name.startswith(("//", "/??/")) or "://" in name:
+                raise ArfiError(f"{name} is on a network. Name it by a local or relative path.")
+    return options
+
+
 def _with_paths(options: dict[str, Any], *folders: Path) -> dict[str, Any]:
     """Resolve file names against the one of `folders` that has them, or else the last."""
 
     def resolved(name: str) -> Path:
-        name = name.replace("\\", "/")
-        if name.startswith(("//", "/??/")) or "://" in name:
-            raise ArfiError(f"{name} is on a network. Name it by a local or relative path.")
-        paths = [located(folder / Path(name).expanduser()) for folder in folders]
+        path = Path(name.replace("\\", "/")).expanduser()
+        paths = [located(folder / path) for folder in folders]
         found = {path.resolve(): path for path in paths if path.exists() or matching_files(path)}
         if len(found) > 1:
             raise ArfiError(f"{name} could be {' or '.join(map(str, found))}. Give its full path.")

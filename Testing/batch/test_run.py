@@ -7,8 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib import ArfiError, Settings, read_segmentation, run_batch
+from ARFIDisplacementLib import ArfiError, Settings, read, read_segmentation, run_batch
 from ARFIDisplacementLib.batch import job
+from ARFIDisplacementLib.batch.cases import CohortCase
+from ARFIDisplacementLib.batch.plan import Plan
 from ARFIDisplacementLib.executors import Outcome
 from ARFIDisplacementLib.segmentation import write_segmentation
 from Testing.review.pages import Page
@@ -152,6 +154,15 @@ def test_files_that_might_have_been_meant_are_listed(make_cohort, run):
     (cohort / "a-label.nrrd").touch()
     np.save(cohort / "more/undescribed.npy", np.ones((2, 2)))
     assert [file.name for file in run()[0].unused] == ["a-label.nrrd", "undescribed.npy"]
+
+
+def test_a_worker_elsewhere_finds_the_files_that_options_name(make_cohort, tmp_path, monkeypatch):
+    case = CohortCase("a", make_cohort("a") / "a.h5")
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("angles.csv", np.arange(7))
+    planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, (0, 10)).job(case)
+    monkeypatch.chdir(tmp_path.parent)
+    assert read(case.path, **planned.reading).fan.angle_deg.tolist() == list(range(7))
 
 
 def test_a_case_in_a_subfolder_keeps_its_result_when_a_namesake_joins(make_cohort, run):
