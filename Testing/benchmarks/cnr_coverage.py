@@ -65,14 +65,16 @@ def on_random_fields(trials, parts, cnr=1.5, radius=10, flat=False, skewed=False
 
 
 def scan(seed):
-    """One phantom under new speckle and noise."""
+    """One phantom under new speckle and noise: its contrasts, and the kernel matched to the CNN."""
     case = simulation.sphere_case(
         diameter_mm=6, planes=9, sweep_deg=12.0, lines=136, samples=176,
         track_times_ms=(0.5,), bmode=False, seed=seed,
     )  # fmt: skip
     result = arfi.process(case.acquisition, method="both", threads=1)
     volumes = {method: result.volume(method) for method in result.methods}
-    return compare(volumes, *case.segments(0.2), interval=True)
+    fixed = arfi.process(case.acquisition, method="loupas", kernel_wavelengths=3, kernel_lines=3)
+    volumes["Loupas, 3 wavelengths by 3 lines"] = fixed.volume("loupas")
+    return compare(volumes, *case.segments(0.2), interval=True), result.provenance.matched_kernel
 
 
 def on_scans(contrasts):
@@ -100,7 +102,9 @@ def main(kind, trials):
         headers = "Field", "Coverage", "If voxels were independent", "Width over the ideal"
         layouts = "", ".1%", ".0%", ".2f"
     else:
-        scans = [scan(seed) for seed in range(trials or 100)]
+        scans, kernels = zip(*map(scan, range(trials or 100)), strict=True)
+        wavelengths, lines = (f"{min(each):g} to {max(each):g}" for each in np.transpose(kernels))
+        print(f"The matched kernel ran from {wavelengths} wavelengths, by {lines} lines.\n")
         rows = [(method_title(m), *on_scans([each[m] for each in scans])) for m in scans[0]]
         headers = "Method", "True CNR", "Coverage", "Width over the ideal"
         layouts = "", ".2f", ".0%", ".2f"
