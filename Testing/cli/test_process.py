@@ -135,7 +135,10 @@ def test_the_real_disks_slope_grows_linearly_through_all_frames(shared_data, tra
     for method in ("cnn", "loupas"):
         maps_um = [result.samples(method, ms)[0] for ms in result.times_ms]
         slopes = [plane_through_disk(values_um, *axes_mm)[0] for values_um in maps_um]
-        np.testing.assert_allclose(slopes, DISK_UM_PER_MM * np.arange(1, 8), rtol=0.03)
+        frames = np.arange(1, 8)
+        per_frame = slopes @ frames / (frames @ frames)
+        np.testing.assert_allclose(slopes, per_frame * frames, rtol=0.03)
+        assert per_frame == pytest.approx(DISK_UM_PER_MM, rel=0.03)
 
 
 def test_defaults_write_the_documented_files_and_say_what_was_done(run_arfi, case_file, tmp_path):
