@@ -14,6 +14,7 @@ METHOD_CHOICES = ("cnn", "loupas", "chan2021", "both")
 TRACKING_CHOICES = ("anchored", "progressive")
 MOTION_ORDERS = (1, 2)
 DEFAULT_TIME_MS = 0.5
+MAX_SPACING_MM = 5
 NORMALIZE_BY_CASE = "self"
 
 
@@ -73,6 +74,8 @@ class Settings:
             self._store(name, choices[choices.index(getattr(self, name))])
         for name in ("spacing_mm", "kernel_wavelengths", "kernel_lines"):
             self._store_number(name, positive=True)
+        if self.spacing_mm > MAX_SPACING_MM:
+            self._refuse("spacing_mm", f"in millimetres, and at most {MAX_SPACING_MM}")
         if self.kernel_lines % 1:
             self._refuse("kernel_lines", "a whole number")
         self._store("kernel_lines", int(self.kernel_lines))

@@ -27,7 +27,7 @@ def describe_estimation(
         "Motion filter": _motion_filter(schedule, settings),
     }
     if matched_kernel:
-        processing["Matched Loupas"] = "{:g} wavelengths by {:g} lines".format(*matched_kernel)
+        processing["Matched Loupas"] = "{:.1f} wavelengths by {:.1f} lines".format(*matched_kernel)
     hashes = {name: estimators.model_sha256(name, settings.model) for name in settings.methods}
     return Provenance(
         model_sha256={method: digest for method, digest in hashes.items() if digest},

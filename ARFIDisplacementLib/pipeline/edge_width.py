@@ -6,7 +6,7 @@ the noise, so it is measured: known steps are added to the I/Q, and its response
 
 import numpy as np
 
-from ..arrays import Complexes
+from ..arrays import Complexes, Floats
 from ..ensemble.confidence import MIN_CONFIDENCE, confidence
 from ..ensemble.windows import box_mean
 from ..estimators import Estimator
@@ -31,20 +31,34 @@ def matched_kernel(
     step_um = float(np.clip(_LESION_CONTRAST * np.median(np.abs(plain_um[valid])), *_STEP_RANGE_UM))
 
     def measure(axis: int, spacing_mm: float) -> float:
-        """The box, in samples along `axis`, that passes as much of a square wave as the CNN."""
+        """The box, in samples along `axis`, whose edges rise as slowly as the CNN's."""
         count = valid.shape[axis]
         band = int(np.clip(round(_BAND_MM / spacing_mm), 1, count // 2))
         wave = np.where(np.arange(count) // band % 2, 1, -1).astype(np.float32)
         pattern = wave if axis == -1 else wave[:, None]
         stepped = undo_shift(tracked, -pattern * step_um / 2, sampling)
-        response = (cnn(reference, stepped).displacement_um - plain_um) / (step_um / 2)
-        passed = (response * pattern)[valid].mean()
-        counts = np.moveaxis(valid, axis, 0).reshape(count, -1).sum(axis=1)
-        lengths = np.linspace(1, 2 * band, 64)
-        by_box = [np.average(box_mean(wave[None], 1, n)[0] * wave, weights=counts) for n in lengths]
-        return float(np.interp(-passed, np.maximum.accumulate(np.negative(by_box)), lengths))
+        response_um = cnn(reference, stepped).displacement_um - plain_um
+        sums, counts = (
+            np.moveaxis(values, axis, 0).reshape(count, -1).sum(axis=1)
+            for values in (response_um * valid, valid)
+        )
+        lengths = np.linspace(1, band, 64)
+        by_box = [_rise(box_mean(wave[None], 1, n)[0] * counts, counts, wave) for n in lengths]
+        return float(np.interp(_rise(sums, counts, wave), np.maximum.accumulate(by_box), lengths))
 
     samples = measure(-1, sampling.sample_spacing_mm)
     lines = measure(-2, sampling.line_spacing_mm) if sampling.line_spacing_mm else 1.0
     wavelengths = samples * sampling.sample_spacing_mm / sampling.wavelength_mm
     return round(max(wavelengths, _MIN_WAVELENGTHS), 1), round(min(lines, 101), 1)
+
+
+def _rise(sums: Floats, counts: Floats, wave: Floats) -> float:
+    """Half the 10 to 90% width, in samples, of the mean response to a square wave's edges.
+
+    It is taken against the response's own peak, so that overshoot cannot pass for sharpness.
+    """
+    edges = np.flatnonzero(np.diff(wave)) + 0.5
+    distance = np.abs(np.arange(len(wave)) - edges[:, None]).min(axis=0).astype(int)
+    mean = np.bincount(distance, sums * wave) / np.maximum(np.bincount(distance, counts), 1)
+    rising = np.maximum.accumulate([0, *mean[: int(edges[0]) // 2 + 1]])
+    return float(np.interp(0.8 * rising[-1], rising, [0, *np.arange(len(rising) - 1) + 0.5]))

@@ -132,7 +132,7 @@ def test_the_real_disks_slope_grows_linearly_through_all_frames(shared_data, tra
     disk = read(shared_data / "rotating_disk.h5")
     result = process(disk, method="both", all_times=True, tracking=tracking)
     axes_mm = disk.fan.lateral_mm[:, None], disk.fan.depth_mm
-    for method in ("cnn", "loupas"):
+    for method in result.methods:
         maps_um = [result.samples(method, ms)[0] for ms in result.times_ms]
         slopes = [plane_through_disk(values_um, *axes_mm)[0] for values_um in maps_um]
         frames = np.arange(1, 8)
