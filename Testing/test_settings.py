@@ -30,6 +30,7 @@ def test_numpy_scalars_and_paths_survive_json():
         {"time_ms": np.nan},
         {"time_ms": "0.5"},
         {"spacing_mm": 0},
+        {"spacing_mm": 200},
         {"kernel_lines": 1.5},
         {"motion_order": 3},
         {"recovery_ms": -1},
