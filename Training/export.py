@@ -47,6 +47,7 @@ def export(network: str, weights: Path, destination: Path, probe: Probe | None) 
     exported, _ = tf2onnx.convert.from_function(function, signature, opset=OPSET)
     _resize_by_constant_scales(exported.graph)
     _spell_out_dilated_padding(exported.graph)
+    _name_summed_shapes(exported.graph)
     exported.ir_version = IR_VERSION
     metadata = {"version": MODEL_VERSION, "kind": network, "ranges": ranges}
     onnx.helper.set_model_props(exported, {METADATA_KEY: json.dumps(metadata)})
@@ -81,3 +82,18 @@ def _spell_out_dilated_padding(graph: onnx.GraphProto) -> None:
             reach = [size // 2 * step for size, step in sizes]
             node.attribute.remove(attributes["auto_pad"])
             node.attribute.append(onnx.helper.make_attribute("pads", reach * 2))
+
+
+def _name_summed_shapes(graph: onnx.GraphProto) -> None:
+    """ONNX Runtime folds a sum into its convolution only if it knows that the shapes agree."""
+    shapes: dict[str, list[str | None]] = {}
+    constants = {constant.name for constant in graph.initializer}
+    for index, node in enumerate(graph.node):
+        if node.op_type == "Add" and constants.isdisjoint(node.input):
+            known = [shapes[name] for name in node.input if name in shapes]
+            shape = known[0] if known else ["images", None, f"lines_{index}", "samples"]
+            shapes |= dict.fromkeys([*node.input, *node.output], shape)
+    del graph.value_info[:]
+    for name, shape in shapes.items():
+        info = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+        graph.value_info.append(info)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..arrays import Floats
 from ..errors import ArfiError
+from ..parallel import available_cores
 from ..sampling import Sampling
 
 MODELS_FOLDER = Path(__file__).with_name("models")
@@ -74,7 +75,7 @@ def _read(path: Path, modified_ns: int, threads: int | None) -> Network:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or 0
+    options.intra_op_num_threads = threads or available_cores()
     # Idle workers would otherwise spin, and take the cores from the steps between runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     gpus = [name for name in onnxruntime.get_available_providers() if name in _GPU_PROVIDERS]
