@@ -46,18 +46,22 @@ class InputSection(Section):
     def show(self, state: PanelState) -> None:
         ui, rows = self.ui, state.summary.items()
         self.offer(ui.caseCombo, state.cases.titles, state.cases.chosen)
-        self.put(ui.removeButton, enabled=bool(state.cases.titles))
+        self.put(ui.removeButton, enabled=state.cases.chosen is not None)
         for label, is_brief in ((ui.summaryLabel, True), (ui.detailsLabel, False)):
             table = htmlTable(row for row in rows if (row[0] in _BRIEF) == is_brief)
             self.put(label, text=table, visible=bool(table))
         keys = {key: key for key in KEYS if key != "version"}
         self.offer(ui.optionCombo, {None: _("Add a line...")} | keys, None)
-        if self.changed(ui.pathEdit, "case", (state.cases.chosen, state.source, state.reading)):
+        is_other = self.changed(
+            ui.pathEdit, "case", (state.cases.chosen, state.source, state.reading)
+        )
+        if is_other and not state.unread:
             ui.pathEdit.text = state.source
             self._showOptions(state.source, state.reading)
-        # A file that could not be read most often lacks an option.
-        unread = not state.busy and self._optionsPath != state.source
-        if self.changed(ui.optionsSection, "needed", unread) and unread:
+        # A file that could not be read most often lacks an option, which the message names.
+        advice = _("Any missing line can also be typed below. Then press Read again.")
+        self.put(ui.unreadLabel, text=f"{state.unread}\n\n{advice}", visible=bool(state.unread))
+        if self.changed(ui.optionsSection, "needed", state.unread) and state.unread:
             ui.optionsSection.collapsed = False
 
     def _showOptions(self, path: str, reading: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from ..region import Segment
 from ..segment_names import is_background_name, is_lesion_name
 from .layers import Layers
 from .record import MIRROR
-from .segments import segment_names, segment_on, write_segment
+from .segments import segment_names, segment_on, use_lattice, write_segment
 
 _MIRROR_PREFIX = "MirrorOf_"
 
@@ -71,7 +71,9 @@ def add_segment(case: Layers, segment: Segment) -> None:
     """Add a ready-made segment, given in the result's coordinates."""
     segment_id = _add(case, segment.name, segment.colour)
     placed = replace(segment, ijk_to_ras=case.hardened @ segment.ijk_to_ras)
-    write_segment(case.get("segmentation"), segment_id, placed)
+    if len(segment_names(node := case.get("segmentation"))) == 1:
+        use_lattice(node, placed.ijk_to_ras, case.anchor)
+    write_segment(node, segment_id, placed)
 
 
 def _add(case: Layers, name: str, colour: Colour) -> str:

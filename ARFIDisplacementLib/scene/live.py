@@ -35,6 +35,7 @@ class LiveCase(Layers):
         self.measurements: list[table.Measurement] = []
         self._wake, self._observers, self._muted = wake, Observers(), False
         self._curves: dict[str, Floats] = {}
+        self._fitted_px: list[tuple[int, ...]] = []
         self._stale = {"table", "curves", "plots"}
         self._watch()
 
@@ -47,8 +48,7 @@ class LiveCase(Layers):
             self.measurements = []
             return False
         if "zoom" in self._stale:
-            self._stale.discard("zoom")
-            views.fit(self)
+            self._zoom()
         elif (outdated := self.outdated()) and not self.is_edited:
             with self._changing():
                 self.volume(outdated[0])
@@ -72,6 +72,14 @@ class LiveCase(Layers):
             if self.get("table") != had_table and views.is_shown(self):
                 views.arrange(self)
         return self.measurements
+
+    def _zoom(self) -> None:
+        """Again and again, until the views have kept their sizes from one step to the next."""
+        before, self._fitted_px = self._fitted_px, views.sizes_px(self.scene)
+        views.fit(self)
+        if before == self._fitted_px:
+            self._stale.discard("zoom")
+            self._fitted_px = []
 
     def _plot(self) -> None:
         stale, self._stale = self._stale, self._stale - {"curves", "plots"}

@@ -80,7 +80,8 @@ def _image(case: Layers, lesion: Segment, reflection: Floats, avoided: list[Segm
     """The lesion's image, less any lesion that it falls on, in the segmentation's frame."""
     node, transform = case.get("segmentation"), vtkGeneralTransform()
     transform.Concatenate(bridge.to_vtk_matrix(reflection))
-    image = resample(lesion, transform, bridge.ijk_to_ras_of(case.anchor))
+    # On the lesion's own grid, since saving resamples segments whose grids differ.
+    image = resample(lesion, transform, lesion.ijk_to_ras)
     for other in avoided:
         overlap = region_on(other, image.mask.shape, image.ijk_to_ras)
         image.voxels[overlap.box][overlap.mask] = False

@@ -26,6 +26,7 @@ class PanelState:
     busy: bool
     progress: tuple[float, str]
     playing: bool
+    unread: str
     source: str = ""
     reading: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, str] = field(default_factory=dict)
@@ -52,9 +53,12 @@ class PanelState:
 
 
 def panel_state(presenter: Presenter) -> PanelState:
-    case = presenter.case
+    # After a failed read, Apply must not seem to be for that file while it is for an earlier one.
+    case = None if presenter.unread else presenter.case
     cases = Choice({each: each.name for each in presenter.cases}, case)
-    panel = PanelState(cases, presenter.busy, presenter.progress, presenter.playing)
+    panel = PanelState(
+        cases, presenter.busy, presenter.progress, presenter.playing, presenter.unread
+    )
     if case is None:
         return panel
     state = case.state

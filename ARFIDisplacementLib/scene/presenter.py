@@ -34,6 +34,8 @@ class Presenter:
         self._activities = Activities(start_job, self._case_of)
         self.progress = (0.0, "")
         self.playing = False
+        self.unread = ""
+        """Why the last file could not be read, until a case is chosen."""
         self._cases: dict[slicer.vtkMRMLNode, Case] = {}
         self._refused: set[slicer.vtkMRMLNode] = set()
         self._current: Case | None = None
@@ -75,7 +77,7 @@ class Presenter:
         return case
 
     def select(self, case: Case) -> None:
-        self._current, self.playing = case, False
+        self._current, self.playing, self.unread = case, False, ""
         for other in self.cases:
             other.set_drawings_visible(False)
         case.set_drawings_visible(True)
@@ -97,9 +99,9 @@ class Presenter:
         """Read an acquisition, or a stored result. `reading` holds what its file does not state."""
         path = Path(path).expanduser().absolute()
         if path.name == RESULT_FILE or (path / RESULT_FILE).exists():
-            self._start(self._activities.open_result(path))
+            self._start(self._reading(self._activities.open_result(path)))
         else:
-            self._start(self._activities.open_acquisition(path, reading))
+            self._start(self._reading(self._activities.open_acquisition(path, reading)))
 
     def open_sample(self, phantom: str, folder: Path, sizes: Mapping[str, Any]) -> None:
         path = folder / f"simulated_{phantom}.h5"
@@ -140,7 +142,7 @@ class Presenter:
 
     def _close_cases(self) -> None:
         self.cancel()
-        self._current, self.playing = None, False
+        self._current, self.playing, self.unread = None, False, ""
         while self._cases:
             self._cases.popitem()[1].close()
 
@@ -168,7 +170,6 @@ class Presenter:
             raise
         if self._cancelled:
             raise ArfiError("Cancelled.")
-        idle()  # Views can only be zoomed once the host has laid them out.
         while any(case.catch_up() for case in self.cases):
             idle()
 
@@ -176,6 +177,13 @@ class Presenter:
         if self.busy:  # The current case may be about to change.
             raise ArfiError("Other work is still running. Wait for it, or cancel it.")
         return self.require_case()
+
+    def _reading(self, activity: Activity) -> Activity:
+        try:
+            return (yield from activity)
+        except ArfiError as error:
+            self.unread = str(error)
+            raise
 
     def _refuse_newer_cases(self) -> None:
         """Once each. Their volumes and segments are plain nodes, and stay usable."""

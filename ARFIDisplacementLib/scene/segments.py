@@ -1,6 +1,7 @@
 """Segments of a segmentation node, read and written in the frame of any other node."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import slicer
@@ -77,6 +78,23 @@ def write_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str, segment
     node.GetSegmentation().SeparateSegmentLabelmap(segment_id)
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE)
+
+
+def use_lattice(
+    node: slicer.vtkMRMLSegmentationNode, lattice: Floats, volume_node: slicer.vtkMRMLVolumeNode
+) -> None:
+    """Slicer paints and saves on this grid, resampling all else. It is made to cover the volume."""
+    sides = [(0, size - 1) for size in volume_node.GetImageData().GetDimensions()]
+    corners = bridge.ijk_to_ras_of(volume_node) @ np.transpose([*product(*sides, [1])])
+    reach = np.linalg.solve(lattice, corners)[:3]
+    first, last = np.floor(reach.min(axis=1)), np.ceil(reach.max(axis=1))
+    image = slicer.vtkOrientedImageData()
+    image.SetDimensions((last - first + 1).astype(int).tolist())
+    image.SetImageToWorldMatrix(bridge.to_vtk_matrix(bridge.shifted(lattice, first)))
+    converter = slicer.vtkSegmentationConverter
+    node.GetSegmentation().SetConversionParameter(
+        converter.GetReferenceImageGeometryParameterName(), converter.SerializeImageGeometry(image)
+    )
 
 
 def resample(segment: Segment, transform: vtkAbstractTransform, lattice: Floats) -> Segment:

@@ -104,6 +104,10 @@ def fit(case: Layers) -> None:
         node.SetFieldOfView(*(pixel_mm * pixels), node.GetFieldOfView()[2])
 
 
+def sizes_px(scene: slicer.vtkMRMLScene) -> list[tuple[int, ...]]:
+    return [slice_node(scene, view).GetDimensions() for view in SLICE_VIEWS]
+
+
 def crossing_point(case: Layers, near_ras: tuple[float, ...] | None) -> tuple[float, ...]:
     """Where the three slices meet. Side by side they are one, and the point stays near the last."""
     nodes = [slice_node(case.scene, view) for view in SLICE_VIEWS]

@@ -48,6 +48,21 @@ def test_a_dropped_sweep_asks_for_what_its_files_do_not_say(quick_desktop, tmp_p
     assert case_of(desktop).state.reading == {}, "another file inherits no option"
 
 
+def test_after_a_failed_read_the_panel_does_not_pass_off_an_earlier_case(quick_desktop, tmp_path):
+    desktop, good = quick_desktop, writers.write_native(tmp_path / "good.h5")
+    desktop.open(good)
+    desktop.open(writers.write_native(tmp_path / "bad.h5", time_ms=None))
+    assert desktop.errors.pop() in desktop.control("unreadLabel").text()
+    assert desktop.control("pathEdit").text().endswith("bad.h5")
+    assert desktop.control("summaryLabel").text() == ""
+    assert not desktop.control("applyButton").isEnabled()
+
+    desktop.choose("caseCombo", "good")
+    assert desktop.control("pathEdit").text() == str(good)
+    assert desktop.control("unreadLabel").isHidden()
+    assert desktop.control("applyButton").isEnabled()
+
+
 def test_a_duke_result_is_reviewed_and_names_no_side_until_told(quick_desktop, tmp_path):
     desktop, shape = quick_desktop, [*map(len, (truth.TIME_MS, truth.LATERAL_MM, truth.DEPTH_MM))]
     for plane in range(3):

@@ -108,3 +108,21 @@ def test_without_slicer_core_the_error_says_how_to_get_it(monkeypatch, tmp_path)
     monkeypatch.setitem(sys.modules, "slicer", None)
     with pytest.raises(ArfiError, match="pip install slicer-core"):
         arfi_scene.save_mrb(phantom.known_result(), tmp_path / "scene.mrb")
+
+
+def test_saving_resamples_no_segment_on_another_grid(presenter, case, tmp_path):
+    """Slicer saves all of a node's segments on one grid."""
+    lesion = phantom.ball("Lesion", phantom.LESION_RAS, axes=np.diag([0.7, 1.1, 1.3]))
+    case.add_segments([lesion])
+    case.mirror(midline_mm=0.37)
+    before = case.measure()[0].by_method["cnn"]
+    assert case.scene.WriteToMRB(str(tmp_path / "saved.mrb"))
+    assert case.scene.ReadFromMRB(str(tmp_path / "saved.mrb"), True)
+    after = presenter.case.measure()[0].by_method["cnn"]
+    assert after.cnr == pytest.approx(before.cnr)
+    assert after.lesion.volume_mm3 == pytest.approx(before.lesion.volume_mm3)
+
+    presenter.case.add_lesion()
+    phantom.paint(presenter.case.get("segmentation"), "Lesion 2", (-10.0, 24.0, -3.0))
+    painted = presenter.case.measure()[1].by_method["cnn"].lesion
+    assert painted.mean == pytest.approx(phantom.HEALTHY_UM, abs=0.1), "far from the first segment"

@@ -122,6 +122,7 @@ def test_the_comparison_stays_on_the_slice_that_was_looked_at(case):
 
 def test_the_case_still_fits_once_slicer_has_resized_the_views(application, presenter, case):
     case.compare("Axial")
+    presenter.step()  # Qt lays the views out later, in its event loop.
     application.GetSliceLogicByLayoutName("Red").ResizeSliceNode(200, 800)
     presenter.wait()
     width_mm = views.slice_node(case.scene, "Red").GetFieldOfView()[0]
