@@ -75,7 +75,7 @@ def compare(
         for each in (lesion, background)
     ]
     valid = [_valid_in_all(volumes, region) for region in regions]
-    if regions[0].box == regions[1].box and np.array_equal(*valid):
+    if regions[0].box == regions[1].box and np.array_equal(valid[0], valid[1]):
         raise ArfiError(
             f"The lesion {lesion.name!r} and the background {background.name!r} are the same "
             "voxels. Choose two different segments."

@@ -66,7 +66,7 @@ def _variance_of_sum(terms: Floats, mask: Mask) -> tuple[float, float]:
     return np.nan, np.nan
 
 
-def _lagged_products(array: Floats) -> Floats:
+def _lagged_products(array: np.ndarray) -> Floats:
     shape, axes = [2 * size - 1 for size in array.shape], (0, 1, 2)
     power = np.abs(np.fft.rfftn(array, shape, axes)) ** 2
     return np.fft.fftshift(np.fft.irfftn(power, shape, axes))

@@ -97,7 +97,7 @@ def region_on(segment: Segment, shape: tuple[int, ...], ijk_to_ras: Floats) -> R
 
 def bounding_box(mask: Mask) -> Box:
     """The tightest slices around what is set; empty ones where nothing is."""
-    across = mask.any(axis=0)
+    across = np.asarray(mask.any(axis=0))
     hits = map(np.flatnonzero, (mask.any(axis=(1, 2)), across.any(axis=1), across.any(axis=0)))
     return tuple(slice(int(at[0]), int(at[-1]) + 1) if at.size else slice(0, 0) for at in hits)
 
