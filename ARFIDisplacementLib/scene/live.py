@@ -71,6 +71,8 @@ class LiveCase(Layers):
             table.write_table(self, self.measurements)
             if self.get("table") != had_table and views.is_shown(self):
                 views.arrange(self)
+                if self.state.comparison:
+                    self._stale.add("zoom")
         return self.measurements
 
     def _zoom(self) -> None:

@@ -104,7 +104,9 @@ class Presenter:
             self._start(self._reading(self._activities.open_acquisition(path, reading)))
 
     def open_sample(self, phantom: str, folder: Path, sizes: Mapping[str, Any]) -> None:
-        path = folder / f"simulated_{phantom}.h5"
+        """Other sizes get another file: a saved scene may still refer to the usual one."""
+        name = "_".join(["simulated", phantom, *(f"{key}{size}" for key, size in sizes.items())])
+        path = folder / f"{name}.h5"
         self._start(self._activities.open_sample(phantom, path, sizes))
 
     def apply(self, comparison: str = "", **changes: Any) -> None:

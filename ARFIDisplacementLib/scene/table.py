@@ -56,9 +56,8 @@ def measure(case: Layers, slice_view: str = "") -> list[Measurement]:
                 raise ArfiError("Choose the healthy segment, or the mirror image.")
             if background not in names:
                 raise ArfiError("Only binary labelmaps can be mirrored. Convert the segments.")
-            regions |= {
-                id_: _region(case, id_, slice_view) for id_ in {lesion, background} - regions.keys()
-            }
+            for id_ in (lesion, background):
+                regions[id_] = regions.get(id_) or _region(case, id_, slice_view)
             found = compare(volumes, regions[lesion], regions[background])
             rows.append(Measurement(names[lesion], names[background], found))
         except ArfiError as error:

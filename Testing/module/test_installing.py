@@ -97,8 +97,10 @@ def test_the_layouts_of_saved_scenes_exist_from_the_start(desktop, scene):
     assert layout.TABLE_VIEW in node.GetLayoutDescription(27341)
 
 
-def test_the_self_test_passes(quick_desktop):
+def test_the_self_test_passes_and_spares_the_sample_case(quick_desktop, tmp_path):
+    (tmp_path / "simulated_prostate.h5").write_text("in use")
     test = quick_desktop.module.ARFIDisplacementTest()
     test.setUp()
     test.test_simulatedLesionIsFoundStiff()
     assert quick_desktop.module.ARFIDisplacementLogic().case.measurements
+    assert (tmp_path / "simulated_prostate.h5").read_text() == "in use"

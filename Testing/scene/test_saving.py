@@ -114,13 +114,14 @@ def test_saving_resamples_no_segment_on_another_grid(presenter, case, tmp_path):
     """Slicer saves all of a node's segments on one grid."""
     lesion = phantom.ball("Lesion", phantom.LESION_RAS, axes=np.diag([0.7, 1.1, 1.3]))
     case.add_segments([lesion])
-    case.mirror(midline_mm=0.37)
+    case.mirror(midline_mm=0.2)  # The image falls between the lesion's voxels.
     before = case.measure()[0].by_method["cnn"]
     assert case.scene.WriteToMRB(str(tmp_path / "saved.mrb"))
     assert case.scene.ReadFromMRB(str(tmp_path / "saved.mrb"), True)
     after = presenter.case.measure()[0].by_method["cnn"]
     assert after.cnr == pytest.approx(before.cnr)
     assert after.lesion.volume_mm3 == pytest.approx(before.lesion.volume_mm3)
+    assert after.background.volume_mm3 == pytest.approx(before.background.volume_mm3)
 
     presenter.case.add_lesion()
     phantom.paint(presenter.case.get("segmentation"), "Lesion 2", (-10.0, 24.0, -3.0))
