@@ -45,9 +45,10 @@ def export(network: str, weights: Path, destination: Path, probe: Probe | None) 
         )
     signature = [tf.TensorSpec(shape, name="inputs")]
     exported, _ = tf2onnx.convert.from_function(function, signature, opset=OPSET)
-    _resize_by_constant_scales(exported.graph)
-    _spell_out_dilated_padding(exported.graph)
-    _name_summed_shapes(exported.graph)
+    if network != "chan2021":
+        _resize_by_constant_scales(exported.graph)
+        _spell_out_dilated_padding(exported.graph)
+        _name_summed_shapes(exported.graph)
     exported.ir_version = IR_VERSION
     metadata = {"version": MODEL_VERSION, "kind": network, "ranges": ranges}
     onnx.helper.set_model_props(exported, {METADATA_KEY: json.dumps(metadata)})
