@@ -7,10 +7,12 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Settings, run_batch
 from ARFIDisplacementLib.executors import choose_executor
+from Training import dataset
 
 PROJECT = Path(__file__).parents[2]
 QUICK = Settings(method="loupas", spacing_mm=0.6)
@@ -105,3 +107,12 @@ def test_losing_the_scheduler_is_an_error_and_not_a_hang(cluster):
     with pytest.raises(ArfiError, match="No Dask scheduler answers"):
         list(executor.map(int, ["7"]))
     closer.join()
+
+
+def test_a_cluster_simulates_the_same_training_data_as_this_machine(cluster, workers, tmp_path):
+    for name, scheduler in ("here", None), ("there", cluster.scheduler_address):
+        executor = choose_executor(scheduler)
+        dataset.generate(dataset.Recipe("broad"), (2, 1, 1), tmp_path / name, executor)
+    for split in dataset.SPLITS:
+        here, there = (dataset.load(tmp_path / name, split)[-1] for name in ("here", "there"))
+        np.testing.assert_array_equal(there.tracked, here.tracked)
