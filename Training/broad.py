@@ -25,7 +25,7 @@ from .fields import log_uniform
 from .probe import Probe
 
 LINES, SAMPLES = 64, 96
-_PAPER_SHARE = 0.25
+_PAPER_SHARE = 0.3
 _PROSTATE_PROBE_SHARE = 0.35
 _PROSTATE_PROBE = Probe(
     (4.6e6, 5.4e6), (0.95, 1.1), (0.15, 0.17), (8, 45), (0.3, 0.45), (0.5, 0.9), (1.0, 1.8)
@@ -43,7 +43,7 @@ def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> Pair:
         probe = _PROSTATE_PROBE if rng.random() < _PROSTATE_PROBE_SHARE else Probe()
 
     scan, beam = _scanner(rng, probe)
-    kind = (fields.ellipsoids, fields.arfi, fields.rigid)[rng.choice(3, p=(0.36, 0.52, 0.12))]
+    kind = (fields.ellipsoids, fields.arfi, fields.rigid)[rng.choice(3, p=(0.5, 0.41, 0.09))]
     field = fields.with_background(rng, kind(rng, scan, beam), scan)
     frames = _frames(rng, field, scan, beam, rng.uniform(*probe.snr_db))
     reference, tracked, sampling = working_rate.split(frames[0], frames[1], scan.sampling)[0]

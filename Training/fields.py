@@ -89,7 +89,7 @@ def with_background(rng: np.random.Generator, field: Field, scan: Scan) -> Field
     shift_um = rng.uniform(-170, 170) * scan.sampling.wavelength_mm * (rng.random() < 0.25)
     drift_um = log_uniform(rng, 0.2, 8) * (rng.random() < 0.12)
     offsets_um = shift_um + rng.normal(0, drift_um, len(scan.push_lateral_mm))
-    elevation_scale = float(rng.random() > 0.15)
+    elevation_scale = float(rng.random() > 0.22)
 
     def moved(points: Points, push: np.ndarray) -> Floats:
         seen = points._replace(elevation_mm=elevation_scale * points.elevation_mm)
