@@ -89,7 +89,11 @@ class Evaluation:
         return stacked([trial(rng) for _ in range(count)])
 
     def _estimate_um(self, pair: Pair) -> np.ndarray:
-        return run(self.method, pair, model=self.model).displacement_um
+        """NaN where the model refuses the trial's settings."""
+        try:
+            return run(self.method, pair, model=self.model).displacement_um
+        except ArfiError:
+            return np.full_like(pair.truth_um, np.nan)
 
     def _scored(self, name: str, pair: Pair) -> Row:
         try:
@@ -112,4 +116,4 @@ SECTIONS: dict[str, Callable[[Evaluation], Iterator[Row]]] = {
 
 
 def _as_single_lines(pair: Pair) -> Pair:
-    return replace(pair, sampling=replace(pair.sampling, line_spacing_mm=None))
+    return replace(pair, reference=pair.reference[..., None, :], tracked=pair.tracked[..., None, :])

@@ -23,8 +23,8 @@ def single_lines():
 
 def test_images_of_the_papers_recipe():
     score = Score.of(cases(partial(paper_pair, lines=24), 20))
-    assert score.of_loupas < 0.52
-    assert score.of_tuned_loupas < 0.80
+    assert score.of_loupas < 0.51
+    assert score.of_tuned_loupas < 0.79
     assert 0.90 < score.share_within_two_std < 0.98
 
 

@@ -40,6 +40,7 @@ def test_fine_tuning_gives_a_model_for_a_probe_that_the_shipped_one_refuses(tmp_
     for refused in rates, {"model": tmp_path / "model.onnx"}:
         with pytest.raises(arfi.ArfiError, match="Use Loupas"):
             estimate(frames, "cnn", **refused)
+    assert "nan" in training("evaluate", "cut", "--model", tmp_path / "model.onnx").stdout
 
 
 def test_a_dataset_grows_without_changing_its_cases_and_its_splits_differ(tmp_path):
