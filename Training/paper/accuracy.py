@@ -61,7 +61,7 @@ def bounds(test: Pair) -> list[Row]:
 
 
 def cramer_rao_um(sampling: Sampling, coefficient: float, snr_db: float) -> float:
-    """Walker and Trahey's jitter, for Loupas' kernel and the simulated pulse's -6 dB band."""
+    """The least jitter of a time delay, for Loupas' kernel and the simulated pulse's -6 dB band."""
     seconds_per_mm = 2e-3 / sampling.sound_speed_m_s
     kernel_s = _KERNEL_WAVELENGTHS * sampling.wavelength_mm * seconds_per_mm
     sigma_hz = 1 / (2 * np.pi * PAPER_BEAM.axial_sigma_mm * seconds_per_mm)

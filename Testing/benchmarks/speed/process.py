@@ -1,5 +1,7 @@
 """`arfi process` with its defaults, from the start of the process to the files on disk."""
 
+import shutil
+
 from ARFIDisplacementLib import read
 
 from . import plain_scipy
@@ -19,6 +21,7 @@ def run(bench):
         path = bench.native_file(size)
         warm(path)
         seconds, peak_bytes = arfi("process", path, "--out", bench.scratch / "result")
+        shutil.rmtree(bench.scratch / "result")
         plain_s = _plain_loupas_s(read(path))
         rows.append(
             [
