@@ -93,7 +93,7 @@ class Evaluation:
         try:
             return run(self.method, pair, model=self.model).displacement_um
         except ArfiError:
-            return np.full_like(pair.truth_um, np.nan)
+            return np.full(pair.reference.shape, np.nan)
 
     def _scored(self, name: str, pair: Pair) -> Row:
         try:
