@@ -30,7 +30,7 @@ def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict
             profile_um = depth_profile_um(uniform, like, _phantom_time_ms(uniform, time_ms))
             divisor_um: Floats = np.interp(
                 result.fan.depth_mm, uniform.fan.depth_mm, profile_um, left=np.nan, right=np.nan
-            )
+            ).astype(np.float32)
             normalized[time] = result.samples(method, time_ms) / divisor_um
     return maps
 
