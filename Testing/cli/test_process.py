@@ -136,6 +136,8 @@ def test_the_real_disks_slope_grows_linearly_through_all_frames(shared_data, tra
         maps_um = [result.samples(method, ms)[0] for ms in result.times_ms]
         slopes = [plane_through_disk(values_um, *axes_mm)[0] for values_um in maps_um]
         frames = np.arange(1, 8)
+        if method == "cnn":
+            np.testing.assert_allclose(slopes, DISK_UM_PER_MM * frames, rtol=0.03)
         per_frame = slopes @ frames / (frames @ frames)
         np.testing.assert_allclose(slopes, per_frame * frames, rtol=0.03)
         # The matched box is several mm wide here, and any such box reads this slope a little high.
