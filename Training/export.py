@@ -24,15 +24,12 @@ _PAPER_CARRIER_HZ = (4.4e6, 5.6e6)
 
 
 def export_run(folder: Path, destination: Path) -> None:
+    """Write a run's model, with the range of settings that it may be used for."""
     run = Run.of(folder)
     if not (folder / WEIGHTS_FILE).is_file():
         raise ArfiError(f"{folder}: this run has no weights yet. Run `train` again to go on.")
-    export(run.network, folder / WEIGHTS_FILE, destination, Recipe.of(Path(run.data)).probe)
-
-
-def export(network: str, weights: Path, destination: Path, probe: Probe | None) -> None:
-    """Write a model, with the range of settings that it may be used for."""
-    model = restore(network, weights)
+    network, probe = run.network, Recipe.of(Path(run.data)).probe
+    model = restore(network, folder / WEIGHTS_FILE)
     if network == "chan2021":
         ranges = {"carrier_hz": _PAPER_CARRIER_HZ}
         shape, function = [None, None, 2, 2], tf.function(lambda inputs: model(inputs))

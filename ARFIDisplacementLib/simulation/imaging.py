@@ -115,5 +115,5 @@ def complex_noise(rng: np.random.Generator, shape: tuple[int, ...], rms: float) 
     return parts.view(np.complex64)[..., 0]
 
 
-def rms(iq: Complexes) -> float:
-    return float(np.sqrt(np.mean(np.abs(iq) ** 2)))
+def rms(values: Complexes | Floats) -> float:
+    return float(np.sqrt(np.mean(np.abs(values) ** 2)))

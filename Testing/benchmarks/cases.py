@@ -10,17 +10,17 @@ from itertools import product
 
 import numpy as np
 from scipy.ndimage import uniform_filter
-from tabulate import tabulate
 
 from ARFIDisplacementLib import estimators, process
 from ARFIDisplacementLib.contrast import compare
 from ARFIDisplacementLib.scan_conversion import ScanConverter
 from ARFIDisplacementLib.simulation import prostate_case, sphere_case
+from Training.tables import markdown
+from Training.yardsticks import INNER, TUNING_LINES, TUNING_WAVELENGTHS
 
 SHOWN_MS = 0.5
 TRACKED_MS = (0.25, 0.375, 0.5, 0.625, 0.75, 1.25, 2.5, 5.25, 5.375, 5.5)
-KERNELS = list(product((2.5, 3.5, 5, 7, 10), (1, 3, 5, 7, 11)))
-INNER = np.s_[..., 8:-8]
+KERNELS = list(product(TUNING_WAVELENGTHS, TUNING_LINES))
 RECOVERY_MS = (0.5, 1.0, 1.5, 2.0, 2.5)
 
 
@@ -115,18 +115,18 @@ def lesions(seed):
             | {"Matched kernel": "{:g} by {:g}".format(*result.provenance.matched_kernel)}
         )
         if diameter_mm in (2, 0):
-            spots.append(label | stiffest_spot(result, volumes["truth"]))
+            spots.append(label | stiffest_spot(result))
     return [rows, spots]
 
 
-def stiffest_spot(result, truth):
+def stiffest_spot(result):
     """The lowest mean of any 1 mm cube, against the median of its depth, as a viewer would look."""
     focal_gain = np.nanmedian(result.samples("cnn"), axis=(0, 1))
-    converter = ScanConverter(result.fan, result.grid)
-    relative = converter(result.samples("cnn") / focal_gain).array
+    volume = ScanConverter(result.fan, result.grid)(result.samples("cnn") / focal_gain)
+    relative = volume.array
     is_whole = uniform_filter(np.isfinite(relative).astype(float), 5, mode="constant") > 0.999
     means = np.where(is_whole, uniform_filter(np.nan_to_num(relative), 5), np.inf)
-    centre_mm = truth.points_ras(means == means.min())[0]
+    centre_mm = volume.points_ras(means == means.min())[0]
     return {
         "Stiffest 1 mm cube": f"{means.min() - 1:+.0%}",
         "From the sphere's centre, mm": f"{np.linalg.norm(centre_mm - (0, 30, 0)):.1f}",
@@ -189,7 +189,7 @@ def main():
     arguments = parser.parse_args()
     for name in arguments.parts:
         for rows in parts[name](arguments.seed):
-            print(tabulate(rows, "keys", tablefmt="github", disable_numparse=True), end="\n\n")
+            print(markdown(rows), end="\n\n")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 import ARFIDisplacementLib as arfi
+from Testing.ensemble.echoes import noise
 
 INNER = np.s_[..., 8:-8]
 RATES = {"sampling_frequency_hz": 5e6, "demodulation_frequency_hz": 5e6, "line_spacing_mm": 0.16}
@@ -19,10 +20,6 @@ def shifted(shift_um, *, lines=32, samples=160, snr_db=40, echo_share=1.0, seed=
     delay = np.exp(-2j * np.pi * (carrier_hz + offsets_hz) * 2e-6 * shift_um / 1540)
     frames = np.fft.ifft([spectrum, spectrum * delay])
     return frames / frames.std() + noise(rng, frames.shape) * 10 ** (-snr_db / 20)
-
-
-def noise(rng, shape):
-    return (rng.standard_normal(shape) + 1j * rng.standard_normal(shape)) / np.sqrt(2)
 
 
 def estimate(frames, method, **options):

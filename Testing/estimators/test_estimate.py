@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.estimators import METHODS
-from Testing.estimators.speckle import INNER, RATES, estimate, noise, shifted
+from Testing.ensemble.echoes import noise
+from Testing.estimators.speckle import INNER, RATES, estimate, shifted
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

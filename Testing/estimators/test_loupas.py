@@ -10,7 +10,8 @@ from ARFIDisplacementLib.estimators.kernels import box_sum
 from ARFIDisplacementLib.estimators.loupas import correlation
 from ARFIDisplacementLib.estimators.shift import undo_shift
 from ARFIDisplacementLib.sampling import Sampling
-from Testing.estimators.speckle import INNER, RATES, estimate, noise, shifted
+from Testing.ensemble.echoes import noise
+from Testing.estimators.speckle import INNER, RATES, estimate, shifted
 
 
 @pytest.mark.parametrize("shift_um", [-20, 0.5, 5])

@@ -14,6 +14,7 @@ from ARFIDisplacementLib.fan import Fan
 from ARFIDisplacementLib.pipeline.edge_width import matched_kernel
 from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter
 from ARFIDisplacementLib.simulation import sphere_case
+from ARFIDisplacementLib.simulation.imaging import rms
 from ARFIDisplacementLib.simulation.pairs import Pair
 
 from ..tables import Row
@@ -49,7 +50,7 @@ def experiments(tuned_kernel: dict[str, float], figure_path: Path) -> list[list[
             "CNR": f"{found.cnr:.2f}",
             "Contrast": f"{found.contrast:+.0%}",
             "RMS error, µm": f"{line_rms_um(images_um[name], pair.truth_um).mean():.2f}",
-            "RMS from Loupas, µm": f"{_rms((images_um[name] - images_um['Loupas'])[INNER]):.2f}",
+            "RMS from Loupas, µm": f"{rms((images_um[name] - images_um['Loupas'])[INNER]):.2f}",
         }
         for name, found in compare(volumes, *case.segments(0.1)).items()
     ]
@@ -63,13 +64,9 @@ def _truncation(pair: Pair, whole_um: Floats) -> list[Row]:
     margin = int(_CUT_MARGIN_MM / pair.sampling.sample_spacing_mm) + 1
     parts = {"All that is left": change_um, f"Past {_CUT_MARGIN_MM} mm": change_um[..., :-margin]}
     return [
-        {"Deepest third cut off": name, "RMS change, µm": f"{_rms(part):.1e}"}
+        {"Deepest third cut off": name, "RMS change, µm": f"{rms(part):.1e}"}
         for name, part in parts.items()
     ]
-
-
-def _rms(values: Floats) -> float:
-    return float(np.sqrt(np.mean(values**2)))
 
 
 def _draw(images_um: dict[str, Floats], fan: Fan, path: Path) -> None:
