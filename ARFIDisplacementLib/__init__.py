@@ -9,15 +9,15 @@ from typing import Any
 __version__ = "0.1.1"
 
 _MODULE_OF = {
-    "Acquisition": "acquisition",
-    "ArfiError": "errors",
+    "Acquisition": "core.acquisition",
+    "ArfiError": "core.errors",
     "Result": "result",
-    "Settings": "settings",
-    "Volume": "volume",
+    "Settings": "core.settings",
+    "Volume": "core.volume",
     "estimate": "estimators",
     "process": "pipeline",
     "read": "formats",
-    "read_segmentation": "segmentation",
+    "read_segmentation": "formats.segmentation",
     "run_batch": "batch",
     "write_folder": "result",
     "write_report": "review",

@@ -7,7 +7,7 @@ import click
 
 from ARFIDisplacementLib.cli import PlainErrors
 from ARFIDisplacementLib.cli._progress import progress_bar
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 from ARFIDisplacementLib.estimators import METHODS, network
 from ARFIDisplacementLib.executors import choose_executor
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ARFIDisplacementLib.arrays import Floats
+from ARFIDisplacementLib.core.arrays import Floats
 from ARFIDisplacementLib.estimators import chan2021, features
 from ARFIDisplacementLib.estimators.cnn import pad_lines
-from ARFIDisplacementLib.simulation.pairs import Pair
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 Batch = tuple[Floats, Floats]
 
@@ -15,7 +15,7 @@ _WHOLE_IMAGE_SHARE = 0.6
 _LINES_FROM_EACH_IMAGE = 8
 
 
-def paper_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
+def paper_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
     """Lines and their truth, splined to 25 MHz. As in the paper, nothing is augmented."""
     reference, tracked, truth_um = (
         np.concatenate([getattr(pair, name) for pair in pairs])
@@ -25,7 +25,7 @@ def paper_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
     return inputs, chan2021.upsample(truth_um, chan2021.SAMPLES_PER_PERIOD).astype(np.float32)
 
 
-def image_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
+def image_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
     """Whole images mostly; sometimes fewer lines, so that any count of them works."""
     lines = len(pairs[0].reference)
     count = lines if rng.random() < _WHOLE_IMAGE_SHARE else rng.integers(1, lines)
@@ -33,7 +33,7 @@ def image_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
     return _stacked([_example(pair, kept[None, :], rng) for pair in pairs], padded=True)
 
 
-def line_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
+def line_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
     """Some lines of each image, taken alone. The line network does not look across them."""
     step = len(pairs[0].reference) // _LINES_FROM_EACH_IMAGE
     kept = np.arange(_LINES_FROM_EACH_IMAGE)[:, None] * step + rng.integers(step)
@@ -41,7 +41,7 @@ def line_batch(pairs: Sequence[Pair], rng: np.random.Generator) -> Batch:
     return _stacked(examples, padded=False)
 
 
-def _example(pair: Pair, lines: np.ndarray, rng: np.random.Generator) -> Floats:
+def _example(pair: SimulatedPair, lines: np.ndarray, rng: np.random.Generator) -> Floats:
     """Features, then three maps for the loss: the wanted output, its unit, and its weight."""
     reference, tracked, truth_um = pair.reference[lines], pair.tracked[lines], pair.truth_um[lines]
     swap, mirror, upturn = rng.random(3) < 0.5

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import fft
 
-from ARFIDisplacementLib.arrays import Complexes, Floats
+from ARFIDisplacementLib.core.arrays import Complexes, Floats
 from ARFIDisplacementLib.estimators import working_rate
 from ARFIDisplacementLib.simulation.beam import Beam, Scan
 from ARFIDisplacementLib.simulation.imaging import Imager, complex_noise, rms
@@ -13,7 +13,7 @@ from ARFIDisplacementLib.simulation.pairs import (
     PAPER_BEAM,
     PAPER_SNR_DB,
     Field,
-    Pair,
+    SimulatedPair,
     image_pair,
     paper_field,
     true_um,
@@ -32,7 +32,7 @@ _PROSTATE_PROBE = Probe(
 )
 
 
-def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> Pair:
+def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> SimulatedPair:
     """One image at the network's working rate. By default, the prostate probe is favoured."""
     if probe is None:
         draw = rng.random()
@@ -48,7 +48,7 @@ def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> Pair:
     frames = _frames(rng, field, scan, beam, rng.uniform(*probe.snr_db))
     reference, tracked, sampling = working_rate.split(frames[0], frames[1], scan.sampling)[0]
     truth_um = true_um(field, scan)[:, :: working_rate.decimation(scan.sampling)]
-    return Pair(reference, tracked, truth_um, sampling)
+    return SimulatedPair(reference, tracked, truth_um, sampling)
 
 
 def _scanner(rng: np.random.Generator, probe: Probe) -> tuple[Scan, Beam]:

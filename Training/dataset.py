@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ARFIDisplacementLib.atomic import atomic_file
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.files.atomic import atomic_file
+from ARFIDisplacementLib.core.progress import Progress, silent
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.executors import Executor
-from ARFIDisplacementLib.progress import Progress, silent
-from ARFIDisplacementLib.sampling import Sampling
-from ARFIDisplacementLib.simulation.pairs import Pair, paper_pair
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair, paper_pair
 
 from .broad import broad_pair
 from .probe import Probe
@@ -68,16 +68,16 @@ def generate(
         progress(done / len(missing), "Simulating")
 
 
-def load(folder: Path, split: str, cases: int | None = None) -> list[Pair]:
+def load(folder: Path, split: str, cases: int | None = None) -> list[SimulatedPair]:
     """A split's cases, or its first so many."""
-    pairs: list[Pair] = []
+    pairs: list[SimulatedPair] = []
     for path in sorted(folder.glob(f"{split}-*.npz")):
         if cases and len(pairs) >= cases:
             break
         with np.load(path) as shard:
             frames = zip(shard["reference"], shard["tracked"], shard["truth_um"], strict=True)
             for arrays, settings in zip(frames, shard["sampling"].tolist(), strict=True):
-                pairs.append(Pair(*arrays, Sampling(*settings)))
+                pairs.append(SimulatedPair(*arrays, Sampling(*settings)))
     if not pairs:
         raise ArfiError(f"{folder}: there are no {split} cases here. Run `generate` first.")
     return pairs[:cases]
@@ -89,7 +89,7 @@ def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:
 
 def _simulate(recipe: Recipe, shard: tuple[str, int, int]) -> dict[str, np.ndarray]:
     split, first, count = shard
-    makers: dict[str, Callable[[np.random.Generator], Pair]] = {
+    makers: dict[str, Callable[[np.random.Generator], SimulatedPair]] = {
         "paper": paper_pair,
         "broad": partial(broad_pair, probe=recipe.probe),
     }

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ARFIDisplacementLib.simulation.pairs import Pair
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from . import batches, networks
 from .soap import Soap
@@ -45,7 +45,7 @@ LOSSES = {
 class Design:
     recipe: str
     build: Callable[[], keras.Model]
-    batch: Callable[[Sequence[Pair], np.random.Generator], batches.Batch]
+    batch: Callable[[Sequence[SimulatedPair], np.random.Generator], batches.Batch]
     batch_size: int
     loss: str
     optimizer: Callable[..., keras.optimizers.Optimizer]

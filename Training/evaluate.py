@@ -7,8 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.simulation.pairs import Pair, paper_field, paper_pair
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair, paper_field, paper_pair
 
 from . import disk, trials
 from .tables import Row
@@ -84,18 +84,18 @@ class Evaluation:
         """Longer seeds than any that a dataset uses, so no trial repeats a training case."""
         return np.random.default_rng([self.seed, crc32(name.encode()), 1, 1])
 
-    def _cases(self, name: str, trial: trials.Trial, count: int) -> Pair:
+    def _cases(self, name: str, trial: trials.Trial, count: int) -> SimulatedPair:
         rng = self._rng(name)
         return stacked([trial(rng) for _ in range(count)])
 
-    def _estimate_um(self, pair: Pair) -> np.ndarray:
+    def _estimate_um(self, pair: SimulatedPair) -> np.ndarray:
         """NaN where the model refuses the trial's settings."""
         try:
             return run(self.method, pair, model=self.model).displacement_um
         except ArfiError:
             return np.full(pair.reference.shape, np.nan)
 
-    def _scored(self, name: str, pair: Pair) -> Row:
+    def _scored(self, name: str, pair: SimulatedPair) -> Row:
         try:
             score = Score.of(pair, self.method, self.model)
         except ArfiError:
@@ -115,5 +115,5 @@ SECTIONS: dict[str, Callable[[Evaluation], Iterator[Row]]] = {
 }
 
 
-def _as_single_lines(pair: Pair) -> Pair:
+def _as_single_lines(pair: SimulatedPair) -> SimulatedPair:
     return replace(pair, reference=pair.reference[..., None, :], tracked=pair.tracked[..., None, :])

@@ -8,8 +8,8 @@ import onnx
 import tensorflow as tf
 import tf2onnx
 
-from ARFIDisplacementLib.atomic import atomic_file
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.files.atomic import atomic_file
 from ARFIDisplacementLib.estimators.features import CHANNELS
 from ARFIDisplacementLib.estimators.network import METADATA_KEY, MODEL_VERSION
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ARFIDisplacementLib.arrays import Floats
+from ARFIDisplacementLib.core.arrays import Floats
 from ARFIDisplacementLib.simulation.beam import Beam, Scan
 from ARFIDisplacementLib.simulation.ellipsoids import ellipsoid_field
 from ARFIDisplacementLib.simulation.pairs import Field

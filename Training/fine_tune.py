@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ARFIDisplacementLib.core.progress import Progress, part_of
 from ARFIDisplacementLib.executors import Executor
-from ARFIDisplacementLib.progress import Progress, part_of
 
 from . import dataset
 from .designs import shipped_weights

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 import pymust
 
-from ARFIDisplacementLib.arrays import Complexes
+from ARFIDisplacementLib.core.arrays import Complexes
 from ARFIDisplacementLib.simulation.beam import Scan
 from ARFIDisplacementLib.simulation.imaging import complex_noise, rms
-from ARFIDisplacementLib.simulation.pairs import Field, Pair, true_um
+from ARFIDisplacementLib.simulation.pairs import Field, SimulatedPair, true_um
 from ARFIDisplacementLib.simulation.scatterers import Points
 
 SCAN = Scan(lines=48, samples=96, first_depth_mm=12.0, lines_per_push=48)
@@ -23,7 +23,7 @@ _F_NUMBER = 1.5
 
 def noiseless_pair(
     rng: np.random.Generator, make_field: Callable[[np.random.Generator, Scan], Field]
-) -> Pair:
+) -> SimulatedPair:
     """One plane wave before and after a displacement, at unit RMS."""
     field = make_field(rng, SCAN)
     low_mm = np.array([SCAN.lateral_mm[0], SCAN.depth_mm[0]]) - _MARGIN_MM
@@ -35,10 +35,10 @@ def noiseless_pair(
     reference = _image(lateral_mm, depth_mm, amplitude)
     tracked = _image(lateral_mm, depth_mm + moved_um / 1e3, amplitude)
     level = rms(reference)
-    return Pair(reference / level, tracked / level, true_um(field, SCAN), SCAN.sampling)
+    return SimulatedPair(reference / level, tracked / level, true_um(field, SCAN), SCAN.sampling)
 
 
-def with_noise(rng: np.random.Generator, pair: Pair, snr_db: float) -> Pair:
+def with_noise(rng: np.random.Generator, pair: SimulatedPair, snr_db: float) -> SimulatedPair:
     noise = complex_noise(rng, (2, *pair.reference.shape), 10 ** (-snr_db / 20))
     return replace(pair, reference=pair.reference + noise[0], tracked=pair.tracked + noise[1])
 

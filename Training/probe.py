@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 Range = tuple[float, float]
 

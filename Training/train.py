@@ -9,10 +9,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ARFIDisplacementLib.atomic import atomic_file
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.progress import Progress, silent
-from ARFIDisplacementLib.simulation.pairs import Pair
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.files.atomic import atomic_file
+from ARFIDisplacementLib.core.progress import Progress, silent
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from . import dataset
 from .designs import DESIGNS, LOSSES, Design, restore
@@ -101,7 +101,7 @@ def _learn(model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor) -> tf.Tens
     return loss
 
 
-def _mean_loss(model: keras.Model, design: Design, pairs: Sequence[Pair]) -> float:
+def _mean_loss(model: keras.Model, design: Design, pairs: Sequence[SimulatedPair]) -> float:
     rng, size = np.random.default_rng(0), design.batch_size
     batches = (design.batch(pairs[at : at + size], rng) for at in range(0, len(pairs), size))
     losses = [

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from ARFIDisplacementLib.arrays import Floats
+from ARFIDisplacementLib.core.arrays import Floats
 from ARFIDisplacementLib.simulation.beam import Beam, Scan
 from ARFIDisplacementLib.simulation.pairs import (
     PAPER_BEAM,
     PAPER_SNR_DB,
     Field,
-    Pair,
+    SimulatedPair,
     image_pair,
     paper_field,
     paper_pair,
@@ -21,7 +21,7 @@ from ARFIDisplacementLib.simulation.push import Push
 from ARFIDisplacementLib.simulation.scatterers import Points
 from ARFIDisplacementLib.simulation.shapes import Ellipsoid
 
-Trial = Callable[[np.random.Generator], Pair]
+Trial = Callable[[np.random.Generator], SimulatedPair]
 
 _LESION_SNR_DB = (14.0, 26.0)
 
@@ -50,18 +50,18 @@ class Setup:
     shift_um: float = 0.0
     gain: float = 1.0
 
-    def ellipsoids(self, rng: np.random.Generator) -> Pair:
+    def ellipsoids(self, rng: np.random.Generator) -> SimulatedPair:
         return self._image(rng, paper_field(rng, self.scan, self.beam), PAPER_SNR_DB)
 
-    def lesion(self, rng: np.random.Generator) -> Pair:
+    def lesion(self, rng: np.random.Generator) -> SimulatedPair:
         return self._image(rng, lesion_field(rng, self.scan), _LESION_SNR_DB)
 
-    def uniform(self, rng: np.random.Generator) -> Pair:
+    def uniform(self, rng: np.random.Generator) -> SimulatedPair:
         return self._image(rng, lambda points, push: np.zeros(()), PAPER_SNR_DB)
 
     def _image(
         self, rng: np.random.Generator, field: Field, usual_snr_db: tuple[float, float]
-    ) -> Pair:
+    ) -> SimulatedPair:
         def shifted(points: Points, push: np.ndarray) -> Floats:
             return field(points, push) + self.shift_um
 

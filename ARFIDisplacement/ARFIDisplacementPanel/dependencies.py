@@ -10,7 +10,7 @@ import slicer
 from slicer.i18n import tr as _
 
 import ARFIDisplacementLib
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 _REQUIREMENTS = Path(ARFIDisplacementLib.__file__).with_name("requirements.txt")
 _BUNDLED = ("numpy", "scipy", "vtk")

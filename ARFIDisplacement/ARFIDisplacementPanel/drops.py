@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 from vtkmodules.vtkCommonCore import vtkCommand
 
 from ARFIDisplacementLib import formats
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 from . import session
 from .logic import ConsoleLogic

@@ -9,12 +9,12 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from ARFIDisplacementLib.settings import DEFAULT_TIME_MS, NORMALIZE_BY_CASE
+from ARFIDisplacementLib.core.settings import DEFAULT_TIME_MS, NORMALIZE_BY_CASE
 
 from .section import Section, htmlTable
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.panel_state import PanelState
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
 # Each setting's control is named after it. The value on the right stands for None.
 _NUMBERS = {

@@ -10,13 +10,13 @@ import slicer
 from slicer.i18n import tr as _
 
 from ARFIDisplacementLib.formats import parse_options
-from ARFIDisplacementLib.formats.keys import KEYS
+from ARFIDisplacementLib.formats.sidecar.keys import KEYS
 
 from .drops import nameFilter
 from .section import Section, htmlTable
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.panel_state import PanelState
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
 _BRIEF = ("Format", "Planes", "Depth samples", "Times", "Orientation")
 _SIDECAR = "sidecar"  # An argument of `read` that is no TOML key. The console and shell give it.

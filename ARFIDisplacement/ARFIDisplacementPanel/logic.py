@@ -14,8 +14,8 @@ from . import session
 from .navigation import showModule
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.case import Case
-    from ARFIDisplacementLib.scene.presenter import Presenter
+    from ARFIDisplacementLib.scene.presenter.case import Case
+    from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
 
 class ConsoleLogic:

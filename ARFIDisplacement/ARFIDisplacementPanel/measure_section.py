@@ -13,8 +13,8 @@ from slicer.i18n import tr as _
 from .section import Section, htmlTable
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.panel_state import PanelState
-    from ARFIDisplacementLib.scene.table import Measurement
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
+    from ARFIDisplacementLib.scene.views.table import Measurement
 
 
 class MeasureSection(Section):
@@ -33,7 +33,7 @@ class MeasureSection(Section):
         self.on(ui.reportButton, "clicked()", self._writeReport)
 
     def show(self, state: PanelState) -> None:
-        from ARFIDisplacementLib.scene.record import MIRROR
+        from ARFIDisplacementLib.scene.nodes.record import MIRROR
 
         ui, segmentations = self.ui, state.segmentations
         self.put(ui.measureSection, enabled=state.has_result)
@@ -85,7 +85,7 @@ def _openInBrowser(path: Path) -> None:
 
 
 def _html(row: Measurement) -> str:
-    from ARFIDisplacementLib.scene.display import METHOD_TITLES
+    from ARFIDisplacementLib.scene.nodes.display import METHOD_TITLES
 
     if not row.by_method:
         return f"<p><b>{escape(row.lesion)}</b>: {escape(row.problem)}</p>"

@@ -2,9 +2,9 @@
 
 import slicer
 
-from ARFIDisplacementLib.scene import layout
-from ARFIDisplacementLib.scene.observers import Observers
-from ARFIDisplacementLib.scene.record import case_nodes
+from ARFIDisplacementLib.scene.nodes.observers import Observers
+from ARFIDisplacementLib.scene.nodes.record import case_nodes
+from ARFIDisplacementLib.scene.views import layout
 
 from . import dependencies, session
 

@@ -10,8 +10,8 @@ from . import session
 from .logic import ConsoleLogic
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.case import Case
-    from ARFIDisplacementLib.scene.panel_state import PanelState
+    from ARFIDisplacementLib.scene.presenter.case import Case
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
 
 class Section:

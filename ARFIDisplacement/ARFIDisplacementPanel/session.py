@@ -12,14 +12,14 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.scene import layout
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.scene.views import layout
 
 from . import dependencies
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.panel_state import PanelState
-    from ARFIDisplacementLib.scene.presenter import Presenter
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
+    from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
 _STEP_MS, _FRAME_MS = 30, 120
 
@@ -29,7 +29,7 @@ listeners: list[Callable[[], None]] = []
 
 class Session:
     def __init__(self) -> None:
-        from ARFIDisplacementLib.scene.presenter import Presenter
+        from ARFIDisplacementLib.scene.presenter.presenter import Presenter
         from ARFIDisplacementLib.worker import Job
 
         self._waiting, self._failure = False, ""
@@ -43,7 +43,7 @@ class Session:
         self.wake()
 
     def state(self) -> PanelState:
-        from ARFIDisplacementLib.scene.panel_state import panel_state
+        from ARFIDisplacementLib.scene.presenter.panel_state import panel_state
 
         return panel_state(self.presenter)
 

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from .section import Section
 
 if TYPE_CHECKING:
-    from ARFIDisplacementLib.scene.panel_state import PanelState
+    from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
 
 class ViewSection(Section):

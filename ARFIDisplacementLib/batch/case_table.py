@@ -8,11 +8,11 @@ from io import StringIO
 from os.path import abspath
 from pathlib import Path
 
-from ..errors import ArfiError
-from ..formats.description import read_text
+from ..core.errors import ArfiError
+from ..core.segment_names import fold
 from ..formats.paths import located, naming
+from ..formats.sidecar.description import read_text
 from ..review import Reading
-from ..segment_names import fold
 from .cases import CohortCase, named_apart, stem_of
 
 COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")

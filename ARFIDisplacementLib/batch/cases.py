@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from .. import formats
-from ..errors import ArfiError
+from ..core.errors import ArfiError
+from ..core.segment_names import fold
 from ..result import RESULT_FILE
 from ..review import Reading
-from ..segment_names import fold
 
 TABLE_FILE = "cohort.csv"
 SUMMARY_FILE = "summary.html"
@@ -51,9 +51,9 @@ class CohortCase:
         return f"{text}-{sha256(self.name.encode(errors='surrogateescape')).hexdigest()[:8]}"
 
 
-def cases_in_folder(folder: Path, out: Path, reading: Mapping[str, Any]) -> list[CohortCase]:
+def cases_in_folder(folder: Path, out: Path, read_options: Mapping[str, Any]) -> list[CohortCase]:
     """Each case, with the `NAME[.READER].seg.nrrd` beside it."""
-    paths = formats.find_cases(folder, **reading)
+    paths = formats.find_cases(folder, **read_options)
     if not folder.is_relative_to(out):
         paths = [path for path in paths if not path.is_relative_to(out)]
     readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
@@ -70,13 +70,13 @@ def cases_in_folder(folder: Path, out: Path, reading: Mapping[str, Any]) -> list
 
 
 def unused_files(
-    folder: Path, cases: Sequence[CohortCase], reading: Mapping[str, Any]
+    folder: Path, cases: Sequence[CohortCase], read_options: Mapping[str, Any]
 ) -> list[Path]:
     """What could be a case or a segmentation, but was taken for neither."""
     used = {case.path for case in cases} | {each.path for case in cases for each in case.readings}
     for case in cases:
         with suppress(ArfiError):
-            used.update(formats.case_files(case.path, **reading))
+            used.update(formats.case_files(case.path, **read_options))
     unused = []
     for file in sorted(folder.rglob("*")):
         name, is_hidden = file.name.lower(), "/." in f"/{file.relative_to(folder).as_posix()}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 from .rows import Row
 
 
@@ -44,7 +44,7 @@ class Comparison:
 
 
 def compare_with_cnn(rows: Iterable[Row], rival: str) -> Comparison | None:
-    """Pair rows that share their settings. None where no lesion has both methods.
+    """SimulatedPair rows that share their settings. None where no lesion has both methods.
 
     A case's lesions and readers are not independent, so they are averaged into one pair.
     """

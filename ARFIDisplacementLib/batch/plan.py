@@ -1,4 +1,4 @@
-"""Jobs, each stamped with a digest of all that its files are made from. A new stamp means redo."""
+"""Tasks, each stamped with a digest of all that its files are made from. A new stamp means redo."""
 
 import json
 from collections.abc import Mapping
@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, formats
-from ..errors import ArfiError
+from ..core.errors import ArfiError
+from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ..estimators import model_sha256
-from ..settings import NORMALIZE_BY_CASE, Settings
 from .cases import CohortCase
-from .job import Job
+from .task import CaseTask
 
 _MAX_HASHED_BYTES = 4_000_000
 
@@ -24,7 +24,7 @@ class Plan:
         self,
         out: Path,
         settings: Settings,
-        reading: Mapping[str, Any],
+        read_options: Mapping[str, Any],
         range_um: tuple[float, float],
     ) -> None:
         models = [model_sha256(method, settings.model) for method in settings.methods]
@@ -35,28 +35,32 @@ class Plan:
             phantom = Path(settings.normalize).absolute()
             contents["normalize"] = _case_stamp(phantom, {})
             settings = replace(settings, normalize=str(phantom))
-        self._out, self._settings, self._reading = out, settings, reading
+        self._out, self._settings, self._read_options = out, settings, read_options
         self._range_um = float(range_um[0]), float(range_um[1])
         self._settings_stamp = _digest(__version__, contents)
 
-    def job(self, case: CohortCase) -> Job:
-        folder, reading = self._out / case.folder_name, dict(self._reading)
+    def task(self, case: CohortCase) -> CaseTask:
+        folder, read_options = self._out / case.folder_name, dict(self._read_options)
         if folder.resolve() == case.path.resolve():
             raise ArfiError(f"{folder}: its results would land in its data. Choose another --out.")
-        reading["sidecar"] = case.sidecar or reading.get("sidecar")
-        of_result = _digest(self._settings_stamp, _case_stamp(case.path, reading))
+        read_options["sidecar"] = case.sidecar or read_options.get("sidecar")
+        of_result = _digest(self._settings_stamp, _case_stamp(case.path, read_options))
         readings = [
             (each.path.name, _file_stamp(each.path), each.reader, each.lesion, each.background)
             for each in case.readings
         ]
         of_review = _digest(of_result, case.name, self._range_um, readings)
-        reading = formats.portable_options(case.path, **reading)
-        return Job(case, folder, self._settings, reading, self._range_um, of_result, of_review)
+        read_options = formats.portable_options(case.path, **read_options)
+        return CaseTask(
+            case, folder, self._settings, read_options, self._range_um, of_result, of_review
+        )
 
 
-def _case_stamp(path: Path, reading: Mapping[str, Any]) -> str:
-    options = {key: value for key, value in reading.items() if key != "sidecar"}
-    return _digest(options, [_file_stamp(file) for file in formats.case_files(path, **reading)])
+def _case_stamp(path: Path, read_options: Mapping[str, Any]) -> str:
+    options = {key: value for key, value in read_options.items() if key != "sidecar"}
+    return _digest(
+        options, [_file_stamp(file) for file in formats.case_files(path, **read_options)]
+    )
 
 
 def _file_stamp(path: Path) -> str | None:

@@ -9,8 +9,8 @@ from io import StringIO
 from pathlib import Path
 
 from .. import __version__
-from ..atomic import atomic_file
-from ..errors import ArfiError
+from ..core.errors import ArfiError
+from ..core.files.atomic import atomic_file
 from ..result import Result
 from ..review import Finding, Reading, Review
 from ..review.facts import settings_as_text, without_folders

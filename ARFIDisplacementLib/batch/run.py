@@ -9,18 +9,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..colours import DISPLACEMENT_RANGE_UM
-from ..errors import ArfiError
+from ..core.colours import DISPLACEMENT_RANGE_UM
+from ..core.errors import ArfiError
+from ..core.progress import Progress, silent
+from ..core.settings import Settings
 from ..executors import Executor, LocalExecutor
-from ..progress import Progress, silent
 from ..review.report import check_range
-from ..settings import Settings
 from .case_table import cases_in_table
 from .cases import SUMMARY_FILE, TABLE_FILE, CohortCase, cases_in_folder, unused_files
-from .job import Job, finished_rows, run_job
 from .plan import Plan
 from .rows import FAILED, PENDING, Row, failure_row, write_table
 from .summary import write_summary
+from .task import CaseTask, finished_rows, run_task
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ def run_batch(
     *,
     lesion: str | None = None,
     background: str | None = None,
-    reading: Mapping[str, Any] | None = None,
+    read_options: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
     range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
     progress: Progress = silent,
 ) -> Batch:
     """Process and review a folder or CSV table of cases.
 
-    Both estimators run unless `settings` say otherwise; `reading` goes to `read`. A case that
+    Both estimators run unless `settings` say otherwise; `read_options` goes to `read`. A case that
     fails becomes a row with its cause. What an earlier run finished is skipped.
     """
     table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
@@ -62,27 +62,27 @@ def run_batch(
     _require_ours(summary, "Made by ARFIDisplacement")
     if table.resolve() == Path(cohort).resolve():
         raise ArfiError(f"{cohort}: this is the table of results. Give the cohort's own table.")
-    cohort, reading = Path(cohort).absolute(), reading or {}
-    cases = _cases(cohort, out, reading)
-    unused = unused_files(cohort, cases, reading) if cohort.is_dir() else []
-    plan = Plan(out, settings or Settings(method="both"), reading, range_um)
+    cohort, read_options = Path(cohort).absolute(), read_options or {}
+    cases = _cases(cohort, out, read_options)
+    unused = unused_files(cohort, cases, read_options) if cohort.is_dir() else []
+    plan = Plan(out, settings or Settings(method="both"), read_options, range_um)
 
-    rows, jobs, skipped = {}, [], 0
+    rows, tasks, skipped = {}, [], 0
     for case in cases:
         progress(0.0, "Checking earlier results")
         try:
-            job = plan.job(case.with_segments(lesion, background))
-            finished = finished_rows(job)
+            task = plan.task(case.with_segments(lesion, background))
+            finished = finished_rows(task)
         except Exception as error:
             rows[case.name] = [failure_row(case, out, error)]
             continue
         rows[case.name] = finished or [Row(case.name, status=PENDING)]
         skipped += bool(finished)
         if not finished:
-            jobs.append(job)
+            tasks.append(task)
 
     summary.unlink(missing_ok=True)
-    _run(jobs, executor or LocalExecutor(), rows, out, progress)
+    _run(tasks, executor or LocalExecutor(), rows, out, progress)
     write_summary(_flat(rows), summary)
     return Batch(_flat(rows), skipped, unused, table, summary)
 
@@ -95,31 +95,37 @@ def _require_ours(file: Path, mark: str) -> None:
         )
 
 
-def _cases(cohort: Path, out: Path, reading: Mapping[str, Any]) -> list[CohortCase]:
+def _cases(cohort: Path, out: Path, read_options: Mapping[str, Any]) -> list[CohortCase]:
     if not cohort.exists():
         raise ArfiError(f"{cohort}: no such folder or table. Check the path.")
-    cases = cases_in_folder(cohort, out, reading) if cohort.is_dir() else cases_in_table(cohort)
+    cases = (
+        cases_in_folder(cohort, out, read_options) if cohort.is_dir() else cases_in_table(cohort)
+    )
     if not cases:
         raise ArfiError(f"{cohort}: there are no cases in it. Try 'arfi info' on one.")
     return cases
 
 
 def _run(
-    jobs: list[Job], executor: Executor, rows: dict[str, list[Row]], out: Path, progress: Progress
+    tasks: list[CaseTask],
+    executor: Executor,
+    rows: dict[str, list[Row]],
+    out: Path,
+    progress: Progress,
 ) -> None:
-    """Replace each job's rows as it finishes, and keep the table on disk in step."""
-    threads = executor.threads_per_item(len(jobs))
+    """Replace each task's rows as it finishes, and keep the table on disk in step."""
+    threads = executor.threads_per_item(len(tasks))
     next_write = _checkpoint(rows, out)
-    progress(0.0, f"0 of {len(jobs)} cases")
+    progress(0.0, f"0 of {len(tasks)} cases")
     try:
-        with closing(executor.map(partial(run_job, threads=threads), jobs)) as outcomes:
+        with closing(executor.map(partial(run_task, threads=threads), tasks)) as outcomes:
             for done, outcome in enumerate(outcomes, start=1):
                 case, error = outcome.item.case, outcome.error
                 rows[case.name] = [failure_row(case, out, error)] if error else outcome.result()
                 if time.monotonic() >= next_write:
                     with suppress(PermissionError):  # Excel locks the table while it shows it.
                         next_write = _checkpoint(rows, out)
-                progress(done / len(jobs), f"{done} of {len(jobs)} cases")
+                progress(done / len(tasks), f"{done} of {len(tasks)} cases")
     finally:
         _checkpoint(rows, out)
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ..core.segment_names import fold
 from ..result import MATCHED_LOUPAS
 from ..review.page import embedded, figure_style, write_page
 from ..review.words import method_title
-from ..segment_names import fold
 from .comparison import Comparison, compare_with_cnn
 from .rows import FAILED, Row
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 
 _INTERRUPTED_STATUS = 130
 

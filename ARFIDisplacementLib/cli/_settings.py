@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..settings import METHOD_CHOICES, TRACKING_CHOICES, Settings
+from ..core.settings import METHOD_CHOICES, TRACKING_CHOICES, Settings
 
 Command = Callable[..., None]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ..settings import Settings
+from ..core.settings import Settings
 from ._progress import progress_bar
-from ._reading import reading_options
+from ._read_options import with_read_options
 from ._review import range_option
 from ._settings import settings_options
 
@@ -36,7 +36,7 @@ _UNUSED_WARNING = (
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://host:8786.")
 @range_option
 @settings_options(method="both")
-@reading_options
+@with_read_options
 def command(
     cohort: Path,
     out: Path,
@@ -46,7 +46,7 @@ def command(
     scheduler: str | None,
     range_um: tuple[float, float] | None,
     settings: Settings,
-    reading: dict[str, Any],
+    read_options: dict[str, Any],
 ) -> None:
     """Process, measure and report a whole cohort.
 
@@ -63,7 +63,7 @@ def command(
     if workers and scheduler:
         raise click.UsageError("A cluster has its own workers. Leave out --workers or --scheduler.")
     from ..batch import run_batch
-    from ..colours import DISPLACEMENT_RANGE_UM
+    from ..core.colours import DISPLACEMENT_RANGE_UM
     from ..executors import choose_executor
 
     with progress_bar() as progress:
@@ -73,7 +73,7 @@ def command(
             settings,
             lesion=lesion,
             background=background,
-            reading=reading,
+            read_options=read_options,
             executor=choose_executor(scheduler, workers),
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,

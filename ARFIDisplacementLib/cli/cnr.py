@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from ..contrast import Contrast
+    from ..contrast.statistics import Contrast
 
 
 @click.command("cnr")
@@ -32,10 +32,10 @@ def command(
       arfi cnr result/displacement_cnn.nrrd case.seg.nrrd --lesion Lesion --background Healthy
       arfi cnr result/displacement_cnn.nrrd labels.nrrd --lesion 1 --background 2 --json
     """
-    from ..contrast import CNR_FORMULA, measure
-    from ..errors import ArfiError
-    from ..segmentation import read_segmentation
-    from ..volume import Volume
+    from ..contrast.statistics import CNR_FORMULA, measure
+    from ..core.errors import ArfiError
+    from ..core.volume import Volume
+    from ..formats.segmentation import read_segmentation
 
     volume, segmentation = Volume.read(volume_file), read_segmentation(segmentation_file)
     segments = segmentation.find(lesion), segmentation.find(background)

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 from ._progress import progress_bar
-from ._reading import reading_options
+from ._read_options import with_read_options
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -16,9 +16,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("case", type=click.Path(path_type=Path))
 @click.argument("destination", type=_FILE, required=False)
 @click.option("--out", type=_FILE, help="In place of DESTINATION. May replace a file.")
-@reading_options
+@with_read_options
 def command(
-    case: Path, destination: Path | None, out: Path | None, reading: dict[str, Any]
+    case: Path, destination: Path | None, out: Path | None, read_options: dict[str, Any]
 ) -> None:
     """Write a case as one native HDF5 file.
 
@@ -29,8 +29,9 @@ def command(
     arfi convert swif_sweep/ --out case.h5
     arfi convert iq.mat --sidecar probe.toml --out case.h5
     """
-    from ..acquisition import Acquisition
-    from ..formats import case_files, native, read
+    from ..core.acquisition import Acquisition
+    from ..formats import case_files, read
+    from ..formats.readers import native
 
     target = out or destination
     if target is None or (out and destination):
@@ -39,10 +40,10 @@ def command(
         raise ArfiError(f"{target}: the native file is HDF5. Give a name that ends in .h5.")
     if destination and destination.exists():  # As after `arfi convert *.h5`.
         raise ArfiError(f"{destination}: the file exists. To replace it, name it with --out.")
-    acquisition = read(case, **reading)
+    acquisition = read(case, **read_options)
     if not isinstance(acquisition, Acquisition):
         raise ArfiError(f"{case}: it holds no I/Q to convert. `arfi process` takes it as it is.")
-    if target.exists() and any(map(target.samefile, case_files(case, **reading))):
+    if target.exists() and any(map(target.samefile, case_files(case, **read_options))):
         raise ArfiError(f"{target}: this is part of the input. Write to another file.")
     try:
         with progress_bar() as progress:

@@ -21,8 +21,8 @@ def command(out: Path) -> None:
     It simulates a case with a stiff lesion, runs the CNN and Loupas, and prints the lesion's
     CNR by each. It writes the volumes, a picture, a report and a scene for 3D Slicer.
     """
-    from ..demo import run_demo
     from ..review.words import method_title
+    from ._demo import run_demo
 
     with progress_bar() as progress:
         review, scene_error = run_demo(out, progress)

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..formats import keys
-from ._reading import reading_options
+from ..formats.sidecar import keys
+from ._read_options import with_read_options
 
 
 def _list_keys(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -18,7 +18,7 @@ def _list_keys(context: click.Context, _: click.Parameter, wanted: bool) -> None
 
 @click.command("info")
 @click.argument("case", type=click.Path(path_type=Path))
-@reading_options
+@with_read_options
 @click.option("--json", "as_json", is_flag=True, help="Print the rows as a JSON object.")
 @click.option(
     "--keys",
@@ -28,7 +28,7 @@ def _list_keys(context: click.Context, _: click.Parameter, wanted: bool) -> None
     callback=_list_keys,
     help="List the keys for TOML files and --set, with examples.",
 )
-def command(case: Path, reading: dict[str, Any], as_json: bool) -> None:
+def command(case: Path, read_options: dict[str, Any], as_json: bool) -> None:
     """Check a case and show what it holds.
 
     CASE is a native .h5 file; a Siemens SWIF, Verasonics QIBA, USTB UFF or Duke file; a
@@ -42,7 +42,7 @@ def command(case: Path, reading: dict[str, Any], as_json: bool) -> None:
     from ..formats import read
     from ..formats.summary import summarize
 
-    rows = {"File": str(case), **summarize(read(case, **reading))}
+    rows = {"File": str(case), **summarize(read(case, **read_options))}
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return

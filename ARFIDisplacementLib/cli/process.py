@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..progress import part_of
-from ..settings import Settings
+from ..core.progress import part_of
+from ..core.settings import Settings
 from ._progress import progress_bar
-from ._reading import reading_options
+from ._read_options import with_read_options
 from ._settings import settings_options
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 )
 @click.option("--scene", is_flag=True, help="Also write scene.mrb, which opens in 3D Slicer.")
 @settings_options()
-@reading_options
+@with_read_options
 @click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
 )
@@ -35,7 +35,7 @@ def command(
     out: Path,
     scene: bool,
     settings: Settings,
-    reading: dict[str, Any],
+    read_options: dict[str, Any],
     threads: int | None,
 ) -> None:
     """Estimate displacement, and write it as volumes.
@@ -57,14 +57,14 @@ def command(
 
     if scene:
         require_mrml()
-    acquisition = formats.read(case, **reading)
+    acquisition = formats.read(case, **read_options)
     # The folder comes first, so that one that cannot be written costs no waiting.
     with progress_bar() as progress, replacing_run(out) as draft:
         result = process(acquisition, settings, progress=part_of(progress, 0, 0.8), threads=threads)
         write_files(result, draft, part_of(progress, 0.8, 1), threads)
         if scene:
             progress(1, "Writing the scene")
-            save_mrb(result, draft / "scene.mrb", reading=reading)
+            save_mrb(result, draft / "scene.mrb", read_options=read_options)
         written = sorted(path.name for path in draft.iterdir())
     rows = _summary(result) | {"Folder": str(out), "Files": " ".join(written)}
     for label, text in rows.items():

@@ -72,7 +72,7 @@ def command(
         )
     if len(backgrounds) not in (0, 1, len(lesions)):
         raise click.UsageError("Give --background once, or once for each --lesion.")
-    from ..colours import DISPLACEMENT_RANGE_UM
+    from ..core.colours import DISPLACEMENT_RANGE_UM
     from ..review import Reading, write_report
 
     pair = zip if len(backgrounds) > 1 else product

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from . import network
 from .kernels import box_sum
 from .pair import Estimate, Estimator, Options

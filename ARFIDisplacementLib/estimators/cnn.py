@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..errors import ArfiError
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.errors import ArfiError
+from ..core.sampling import Sampling
 from . import features, network, working_rate
 from .pair import Estimate, Estimator, Options
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from .kernels import Array, box_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Complexes
+from ..core.arrays import Complexes
 
 Array = TypeVar("Array", bound=NDArray[Any])
 

@@ -8,8 +8,8 @@ the demodulation frequency plus that of both frames' axial lag-one autocorrelati
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from .kernels import Array, box_sum
 
 # At a speckle null the local frequency can reach zero. No real echo strays this far.

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..errors import ArfiError
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.errors import ArfiError
+from ..core.sampling import Sampling
 from . import chan2021, cnn, network
 from .loupas import loupas
 from .pair import Estimate, Estimator, Options, on_any_pair

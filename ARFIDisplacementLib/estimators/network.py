@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..arrays import Floats
-from ..errors import ArfiError
-from ..parallel import available_cores
-from ..sampling import Sampling
+from ..core.arrays import Floats
+from ..core.errors import ArfiError
+from ..core.sampling import Sampling
+from ..executors.threads import available_cores
 
 MODELS_FOLDER = Path(__file__).with_name("models")
 METADATA_KEY = "arfi"

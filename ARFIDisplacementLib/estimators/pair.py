@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..errors import ArfiError
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.errors import ArfiError
+from ..core.sampling import Sampling
 
 # Small enough to stay in the processor's cache, and to bound memory on any input.
 _SAMPLES_PER_BLOCK = 100_000

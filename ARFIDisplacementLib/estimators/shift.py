@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from .kernels import zero_padded
 
 _REACH_SAMPLES = 3

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
-from ..sampling import Sampling
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from .kernels import box_sum, zero_padded
 
 _MIN_SAMPLES_PER_PERIOD = 0.95

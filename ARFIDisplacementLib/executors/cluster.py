@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 from .interface import Item, Outcome, Value
 
 _CONNECT_TIMEOUT_S = 10

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any
 
-from ..parallel import available_cores
 from .interface import Item, Outcome, Value
+from .threads import available_cores
 from .worker import Worker, stop_all
 
 # More at once would be bound by memory and the disk; further cores go to each item's threads.

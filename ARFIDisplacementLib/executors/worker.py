@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 
 _CLEAR_UP_S = 3.0
 _THREAD_VARIABLES = (

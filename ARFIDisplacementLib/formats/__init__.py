@@ -8,12 +8,12 @@ the standard library.
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ArfiError
-from .description import parse_options, read_text
-from .keys import checked
+from ..core.errors import ArfiError
+from .sidecar.description import parse_options, read_text
+from .sidecar.keys import checked
 
 if TYPE_CHECKING:
-    from ..acquisition import Case
+    from ..core.acquisition import Sweep
 
 __all__ = [
     "SUFFIXES",
@@ -33,7 +33,7 @@ _NAME_MARKS = (*_SWEEP_MARKS, "_iqreal.", "_iqimag.", ".uff")
 _CONTENT_MARKS = (b"arfi-acquisition", b"\0arfi\0", b"eleAngle", b"arfidata")
 
 
-def read(path: str | Path, sidecar: str | Path | None = None, **options: Any) -> "Case":
+def read(path: str | Path, sidecar: str | Path | None = None, **options: Any) -> "Sweep":
     """Open a data file, a folder with one file per plane, or a TOML file that names either.
 
     The axes are checked now; samples are read when they are needed. What the data does not

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import validation
-from ..acquisition import Acquisition, BMode, Case, Precomputed, ReadMaps
-from ..arrays import Floats, Mask
-from ..errors import ArfiError
-from . import axes, keys
+from ..core.acquisition import Acquisition, BMode, Precomputed, ReadMaps, Sweep
+from ..core.arrays import Floats, Mask
+from ..core.errors import ArfiError
+from . import axes, validation
 from .baseband import Convention, to_baseband
 from .bmode import assemble_bmode
-from .description import Description
 from .paths import naming
 from .recording import ReadFrames, Recording
+from .sidecar import keys
+from .sidecar.description import Description
 
 _NEEDED = {
     "bmode": (),
@@ -27,7 +27,7 @@ _NEEDED = {
 _RECORDED = ("rf", "on_axis_beams", "angle_unit", "time_unit", "bmode_angle_offset_deg")
 
 
-def assemble(recording: Recording, description: Description, source: Path) -> Case:
+def assemble(recording: Recording, description: Description, source: Path) -> Sweep:
     validation.check_size(recording.shape)
     facts = _complete_facts(recording, description)
     notes = {**recording.notes, "format": recording.format}

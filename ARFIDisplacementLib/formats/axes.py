@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import validation
-from ..arrays import Floats, Integers
-from ..errors import ArfiError
-from ..fan import Fan
-from .keys import ORIENTATION_KEYS
+from ..core.arrays import Floats, Integers
+from ..core.errors import ArfiError
+from ..core.fan import Fan
+from . import validation
 from .recording import ReadFrames, Recording
-from .tables import read_column
+from .sidecar.keys import ORIENTATION_KEYS
+from .sidecar.tables import read_column
 
 _SCALE_OF_UNIT = {"rad": np.degrees(1), "s": 1e3, "us": 1e-3}
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import validation
-from ..acquisition import Acquisition
-from ..arrays import Complexes
-from ..errors import ArfiError
+from ..core.acquisition import Acquisition
+from ..core.arrays import Complexes
+from ..core.errors import ArfiError
+from . import validation
 
 # Distances of the spectrum's centre from 0 Hz, as fractions of the demodulation frequency.
 # Attenuation alone takes an echo some 15% below it.

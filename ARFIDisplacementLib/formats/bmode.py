@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import validation
-from ..acquisition import BMode
-from ..arrays import Floats
-from ..errors import ArfiError
-from . import axes
-from .keys import ORIENTATION_KEYS
+from ..core.acquisition import BMode
+from ..core.arrays import Floats
+from ..core.errors import ArfiError
+from . import axes, validation
 from .paths import naming
 from .recording import Recording
+from .sidecar.keys import ORIENTATION_KEYS
 
 GREY_RANGE_DB = 50
 _SHARED_WITH_ARFI = ("angle_deg", "angle_column", "angle_unit", "probe_radius_mm")

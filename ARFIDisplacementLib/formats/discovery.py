@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from ..errors import ArfiError
-from . import DATA_SUFFIXES, FOLDER_SIDECAR, duke_result, registry, swif
-from .description import describe, read_text
+from ..core.errors import ArfiError
+from . import DATA_SUFFIXES, FOLDER_SIDECAR, registry
 from .paths import folded, listing
+from .readers import duke_result, swif
+from .sidecar.description import describe, read_text
 from .sources import is_toml, main_file, own_sidecar, source_of
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 
 _COUNT = r"(\d+)"
 _SIGNED_DECIMAL = r"((?:(?<![^\W_])-)?\d+(?:\.\d+)?)"

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from ..arrays import Mask
-from .variables import Variables
+from ..core.arrays import Mask
+from .containers.variables import Variables
 
 ReadFrames = Callable[[int, Sequence[int]], NDArray[Any]]
 """Given a plane and frame indices, a fresh array of (frame, line, sample)."""

@@ -5,10 +5,11 @@ from types import ModuleType
 
 import h5py
 
-from ..errors import ArfiError
-from . import duke_bmode, duke_result, hdf5, native, qiba, swif, uff
+from ..core.errors import ArfiError
+from .containers import hdf5
+from .containers.variables import open_variables
 from .paths import check_present, folded, naming
-from .variables import open_variables
+from .readers import duke_bmode, duke_result, native, qiba, swif, uff
 
 READERS = (swif, qiba, native, uff, duke_result, duke_bmode)
 """Each has `recognises(path, contents)`, `read(path, description)` and perhaps `companions`."""

@@ -8,13 +8,14 @@ from typing import Any
 
 import h5py
 
-from ..acquisition import Case
-from ..errors import ArfiError
-from . import DATA_SUFFIXES, FOLDER_SIDECAR, duke_bmode, native, plain, registry, swif, uff
+from ..core.acquisition import Sweep
+from ..core.errors import ArfiError
+from . import DATA_SUFFIXES, FOLDER_SIDECAR, registry
 from .assemble import assemble
-from .description import Description, describe
 from .paths import check_order, check_present, folded, listing, located, matching_files, naming
+from .readers import duke_bmode, native, plain, swif, uff
 from .recording import Recording
+from .sidecar.description import Description, describe
 from .sweep import stack
 
 _MAIN_FILE_OF = {
@@ -38,7 +39,7 @@ class Source:
         beside = [file for path in self.data for file in registry.companions(path)]
         return list(dict.fromkeys([*self.data, *beside, *self.description.sidecars, *named]))
 
-    def read(self) -> Case:
+    def read(self) -> Sweep:
         with naming(self.path):
             recording = stack(self.data, self._open) if self.data[1:] else self._open(self.data[0])
             if bmode_path := self.description.settings.get("bmode"):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..acquisition import Acquisition, Case
-from ..arrays import Floats
-from ..fan import Fan
-from .keys import ORIENTATION_KEYS
+from ..core.acquisition import Acquisition, Sweep
+from ..core.arrays import Floats
+from ..core.fan import Fan
+from .sidecar.keys import ORIENTATION_KEYS
 
 _GAP_STEPS = 3
 
 
-def summarize(case: Case) -> dict[str, str]:
+def summarize(case: Sweep) -> dict[str, str]:
     """Rows of label and text. They hold no path, and no samples are read."""
     rows = {"Format": case.notes.get("format", "in memory")}
     rows |= geometry(case.fan)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ArfiError
-from ..parallel import available_cores, in_order
+from ..core.errors import ArfiError
+from ..executors.threads import available_cores, in_order
+from .containers.stored import shape_text
 from .paths import naming
 from .recording import ReadFrames, Recording
-from .stored import shape_text
 
 _AXES = "(plane x frame x line x sample)"
 

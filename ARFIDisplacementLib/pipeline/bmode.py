@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..acquisition import BMode
-from ..arrays import Floats
-from ..parallel import for_each, in_order
-from ..progress import Progress
+from ..core.acquisition import BMode
+from ..core.arrays import Floats
+from ..core.progress import Progress
+from ..executors.threads import for_each, in_order
 from .storage import Map, empty_map
 
 BRIGHT_DB = 60.0

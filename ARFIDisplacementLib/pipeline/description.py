@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from importlib import import_module
 
 from .. import __version__, estimators
-from ..acquisition import Case
-from ..ensemble.schedule import EARLIEST_RECOVERY_MS, Schedule
+from ..core.acquisition import Sweep
+from ..core.settings import Settings
 from ..result import Provenance
-from ..settings import Settings
+from .ensemble.schedule import EARLIEST_RECOVERY_MS, Schedule
 
 _VERSIONS_OF = ("numpy", "scipy", "h5py", "onnxruntime")
 
@@ -37,7 +37,7 @@ def describe_estimation(
     )
 
 
-def signed(provenance: Provenance, case: Case) -> Provenance:
+def signed(provenance: Provenance, case: Sweep) -> Provenance:
     """With when, from what and by what software the result was made."""
     versions = {name: import_module(name).__version__ for name in _VERSIONS_OF}
     return replace(

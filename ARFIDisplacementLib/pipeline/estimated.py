@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import estimators
-from ..acquisition import Acquisition
-from ..ensemble import PlaneEnsemble, Schedule
+from ..core.acquisition import Acquisition
+from ..core.progress import Progress, part_of
+from ..core.settings import Settings
+from ..core.times import choose_frames, require_in_ensemble
 from ..estimators import Estimator
-from ..parallel import available_cores, in_order
-from ..progress import Progress, part_of
+from ..executors.threads import available_cores, in_order
 from ..result import MATCHED_LOUPAS, Result
-from ..settings import Settings
-from ..times import choose_frames, require_in_ensemble
 from .bmode import to_decibels
 from .description import describe_estimation
-from .edge_width import matched_kernel
-from .fusion import fuse_planes
+from .ensemble import PlaneEnsemble, Schedule
+from .ensemble.edge_width import matched_kernel
+from .ensemble.fusion import fuse_planes
+from .ensemble.survey import spread_planes, survey
+from .ensemble.tracking import DENOISED_METHODS, Tracker
 from .quality import plane_quality
 from .storage import Map, empty_map
-from .survey import spread_planes, survey
-from .tracking import DENOISED_METHODS, Tracker
 
 _EDGE_WIDTH_PLANES = 3
 _TRACKING_SHARE = 0.95

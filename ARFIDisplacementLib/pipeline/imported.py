@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..acquisition import Precomputed
-from ..errors import ArfiError
-from ..parallel import in_order
-from ..progress import Progress
+from ..core.acquisition import Precomputed
+from ..core.errors import ArfiError
+from ..core.progress import Progress
+from ..core.settings import Settings
+from ..core.times import choose_frames, require_in_ensemble
+from ..executors.threads import in_order
 from ..result import Provenance, Result
 from ..result.names import IMPORTED
-from ..settings import Settings
-from ..times import choose_frames, require_in_ensemble
 from .quality import plane_quality
 from .storage import empty_map
 

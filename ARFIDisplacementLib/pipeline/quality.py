@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..arrays import Floats
-from ..parallel import for_each
+from ..core.arrays import Floats
+from ..executors.threads import for_each
 from ..result import PlaneQuality
 from .storage import Map
 

@@ -4,22 +4,22 @@ from dataclasses import replace
 from typing import Any
 
 from .. import formats
-from ..acquisition import Acquisition, Case
-from ..errors import ArfiError
-from ..progress import Progress, part_of, silent
+from ..core.acquisition import Acquisition, Sweep
+from ..core.errors import ArfiError
+from ..core.progress import Progress, part_of, silent
+from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ..result import Result
 from ..scan_conversion import Grid
-from ..settings import NORMALIZE_BY_CASE, Settings
 from .bmode import read_bmode
+from .derived.normalization import normalized_maps
+from .derived.peak import peak_maps
 from .description import signed
 from .estimated import estimate_case
 from .imported import import_case
-from .normalization import normalized_maps
-from .peak import peak_maps
 
 
 def process(
-    acquisition: Case,
+    acquisition: Sweep,
     settings: Settings | None = None,
     *,
     progress: Progress = silent,
@@ -41,7 +41,7 @@ def process(
         raise ArfiError(f"{acquisition.source}: {error}") from error
 
 
-def _process(case: Case, settings: Settings, progress: Progress, threads: int | None) -> Result:
+def _process(case: Sweep, settings: Settings, progress: Progress, threads: int | None) -> Result:
     progress(0, "Starting")
     # What can be refused at once is, before any long work.
     Grid.around([case.fan, *([case.bmode.fan] if case.bmode else [])], settings.spacing_mm)

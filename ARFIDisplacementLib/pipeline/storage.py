@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import ArfiError
+from ..core.arrays import Floats
+from ..core.errors import ArfiError
 
 MAX_MAP_BYTES = 64 * 2**30
 _MAX_BYTES_IN_MEMORY = 2**27

@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import ArfiError
-from ..parallel import available_cores, in_order
-from ..progress import Progress, silent
+from ..core.errors import ArfiError
+from ..core.progress import Progress, silent
+from ..executors.threads import available_cores, in_order
 from .names import RESULT_FILE, possible_files
 from .result import Result
 

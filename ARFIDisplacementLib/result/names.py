@@ -1,6 +1,6 @@
 """What a result's volumes are called. A volume's file is its name with `.nrrd`."""
 
-from ..settings import METHOD_CHOICES
+from ..core.settings import METHOD_CHOICES
 
 RESULT_FILE = "result.h5"
 MATCHED_LOUPAS = "loupas_matched"

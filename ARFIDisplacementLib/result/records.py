@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..arrays import Floats, Integers
+from ..core.arrays import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)

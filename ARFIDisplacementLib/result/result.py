@@ -9,13 +9,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Mask
-from ..errors import ArfiError
-from ..fan import Fan
+from ..core.arrays import Floats, Mask
+from ..core.errors import ArfiError
+from ..core.fan import Fan
+from ..core.settings import Settings
+from ..core.times import nearest_time
+from ..core.volume import Volume
 from ..scan_conversion import Grid, ScanConverter, nearest_samples
-from ..settings import Settings
-from ..times import nearest_time
-from ..volume import Volume
 from .names import MATCHED_LOUPAS, method_of, unit_of
 from .records import PlaneQuality, Provenance
 

@@ -9,10 +9,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ..atomic import atomic_file
-from ..errors import ArfiError
-from ..fan import Fan
-from ..settings import Settings
+from ..core.errors import ArfiError
+from ..core.fan import Fan
+from ..core.files.atomic import atomic_file
+from ..core.settings import Settings
 from .names import RESULT_FILE, unit_of
 from .records import PlaneQuality, Provenance
 from .result import Result

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Mask
-from ..region import Box, Region, bounding_box
+from ..core.arrays import Mask
+from ..core.region import Box, Region, bounding_box
 from ..result import Result
 from .words import coordinate
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..formats.keys import ORIENTATION_KEYS
+from ..formats.sidecar.keys import ORIENTATION_KEYS
 from ..formats.summary import geometry
 from ..result import Result
 from .words import method_title

@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Mask
-from ..contrast import Contrast, compare
-from ..errors import ArfiError
-from ..region import Region, region_on
+from ..contrast.statistics import Contrast, compare
+from ..core.arrays import Mask
+from ..core.errors import ArfiError
+from ..core.region import Region, region_on
+from ..core.volume import Volume
 from ..result import Result
-from ..volume import Volume
 from .readings import Reading
 
 

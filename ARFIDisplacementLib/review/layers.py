@@ -1,11 +1,11 @@
-"""What a panel shows: B-mode, a method's overlay or their difference, as coloured pixels."""
+"""What a tile shows: B-mode, a method's overlay or their difference, as coloured pixels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from .. import colours
-from ..arrays import Floats
+from ..core import colours
+from ..core.arrays import Floats
 from .cuts import Cut
 from .findings import Review
 from .words import method_title

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from ..colours import DISPLACEMENT_RANGE_UM
+from ..core.colours import DISPLACEMENT_RANGE_UM
 from . import cuts
 from .findings import Review
 from .layers import layers_of
 from .page import DPI, figure_style
-from .sheet import Panel, draw_sheet
+from .sheet import Tile, draw_sheet
 from .words import RESEARCH_NOTICE
 
 
@@ -21,7 +21,7 @@ def write_overview(review: Review, path: Path, subject: str) -> None:
     _, columns = coronal.extent_of(review.result.swept)
     rows = [
         [
-            Panel("" if at else name, layer, cut.cropped(slice(None), columns))
+            Tile("" if at else name, layer, cut.cropped(slice(None), columns))
             for at, layer in enumerate(layers)
         ]
         for name, cut in (("Axial", axial), ("Coronal", coronal))

@@ -14,8 +14,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from .. import __version__
-from ..atomic import atomic_file
-from ..contrast import CNR_FORMULA
+from ..contrast.statistics import CNR_FORMULA
+from ..core.files.atomic import atomic_file
 from .words import RESEARCH_NOTICE, method_title, place
 
 DPI = 180

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from ..errors import ArfiError
-from ..segment_names import is_background_name, is_lesion_name, qualifier
-from ..segmentation import Segment, Segmentation, read_segmentation
+from ..core.errors import ArfiError
+from ..core.segment_names import is_background_name, is_lesion_name, qualifier
+from ..formats.segmentation import Segment, Segmentation, read_segmentation
 
 
 @dataclass(frozen=True)

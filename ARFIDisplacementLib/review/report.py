@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..colours import DISPLACEMENT_RANGE_UM
-from ..errors import ArfiError
-from ..progress import Progress, part_of, silent
+from ..core.colours import DISPLACEMENT_RANGE_UM
+from ..core.errors import ArfiError
+from ..core.progress import Progress, part_of, silent
 from ..result import Result
 from . import cuts
 from .facts import facts_of, without_folders
@@ -19,7 +19,7 @@ from .layers import Layer, layers_of
 from .page import embedded, figure_style, write_page
 from .plots import displacement_curves, plane_quality
 from .readings import Reading
-from .sheet import Panel, draw_sheet
+from .sheet import Tile, draw_sheet
 
 _CONTACT_COLUMNS = 4
 _Source = Reading | str | PathLike[str]
@@ -133,12 +133,12 @@ def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> di
     }
 
 
-def _row_for_each(layers: list[Layer], views: list[cuts.Cut]) -> list[list[Panel]]:
+def _row_for_each(layers: list[Layer], views: list[cuts.Cut]) -> list[list[Tile]]:
     """The first column names the layers, and the first row the views."""
     titles = [[layer.title] + [""] * (len(views) - 1) for layer in layers]
     titles[0] = [f"{layers[0].title} · {views[0].view}", *(cut.view for cut in views[1:])]
     return [
-        [Panel(title, layer, cut) for title, cut in zip(row, views, strict=True)]
+        [Tile(title, layer, cut) for title, cut in zip(row, views, strict=True)]
         for row, layer in zip(titles, layers, strict=True)
     ]
 
@@ -150,15 +150,15 @@ def _contact_sheets(review: Review, layers: list[Layer]) -> dict[str, str]:
         sheets = {slices[0].name: _side_by_side(layers, slices[0])}
     else:
         sheets = {
-            layer.title: _wrapped([Panel(cut.name, layer, cut) for cut in slices], _CONTACT_COLUMNS)
+            layer.title: _wrapped([Tile(cut.name, layer, cut) for cut in slices], _CONTACT_COLUMNS)
             for layer in layers
         }
     return {heading: embedded(draw_sheet(review, rows), "jpeg") for heading, rows in sheets.items()}
 
 
-def _side_by_side(layers: list[Layer], cut: cuts.Cut) -> list[list[Panel]]:
-    return _wrapped([Panel(layer.title, layer, cut) for layer in layers], 3)
+def _side_by_side(layers: list[Layer], cut: cuts.Cut) -> list[list[Tile]]:
+    return _wrapped([Tile(layer.title, layer, cut) for layer in layers], 3)
 
 
-def _wrapped(panels: list[Panel], columns: int) -> list[list[Panel]]:
-    return [panels[start : start + columns] for start in range(0, len(panels), columns)]
+def _wrapped(tiles: list[Tile], columns: int) -> list[list[Tile]]:
+    return [tiles[start : start + columns] for start in range(0, len(tiles), columns)]

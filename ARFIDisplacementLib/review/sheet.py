@@ -1,4 +1,4 @@
-"""A grid of image panels at one magnification, with outlines, marks, scale bars and a legend."""
+"""A grid of image tiles at one magnification, with outlines, marks, scale bars and a legend."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
-from .. import colours
-from ..arrays import Floats
-from ..region import Region
+from ..core import colours
+from ..core.arrays import Floats
+from ..core.region import Region
 from .cuts import Cut
 from .findings import Finding, Review
 from .layers import Layer
 
-_GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_PANEL_IN, _MAX_PANEL_IN = 0.08, 0.25, 0.68, 0.6, 3.0
+_GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_TILE_IN, _MAX_TILE_IN = 0.08, 0.25, 0.68, 0.6, 3.0
 _LETTER_PT = 10.0  # A printed page shrinks a sheet to about half.
 _LETTER_WIDTH_IN_PER_PT = 0.56 / 72
 _MARK_PLACES = (
@@ -33,7 +33,7 @@ _MARK_PLACES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Tile:
     title: str
     layer: Layer
     cut: Cut
@@ -41,20 +41,20 @@ class Panel:
 
 def draw_sheet(
     review: Review,
-    rows: Sequence[Sequence[Panel]],
+    rows: Sequence[Sequence[Tile]],
     finding: Finding | None = None,
     *,
     width_in: float = 9.0,
     heading_in: float = 0.0,
 ) -> Figure:
-    """Lay the panels out, leaving `heading_in` free above them."""
-    widths_mm = np.array([panel.cut.size_mm[0] for panel in rows[0]])
-    heights_mm = np.array([max(panel.cut.size_mm[1] for panel in row) for row in rows])
+    """Lay the tiles out, leaving `heading_in` free above them."""
+    widths_mm = np.array([tile.cut.size_mm[0] for tile in rows[0]])
+    heights_mm = np.array([max(tile.cut.size_mm[1] for tile in row) for row in rows])
     inch_per_mm = min(
         (width_in - _GAP_IN * (len(widths_mm) + 1)) / widths_mm.sum(),
-        _MAX_PANEL_IN / heights_mm.max(),
+        _MAX_TILE_IN / heights_mm.max(),
     )
-    widths, heights = inch_per_mm * widths_mm, np.maximum(inch_per_mm * heights_mm, _MIN_PANEL_IN)
+    widths, heights = inch_per_mm * widths_mm, np.maximum(inch_per_mm * heights_mm, _MIN_TILE_IN)
     height_in = heading_in + (heights + _TITLE_IN).sum() + _LEGEND_IN
     figure = Figure((width_in, height_in))
     margin = (width_in - widths.sum() - _GAP_IN * (len(widths) - 1)) / 2
@@ -62,23 +62,23 @@ def draw_sheet(
     bottoms = height_in - heading_in - np.cumsum(heights + _TITLE_IN)
     title_pt = _title_size_pt(rows, widths)
     for row, bottom, height in zip(rows, bottoms, heights, strict=True):
-        for panel, left, width in zip(row, lefts, widths, strict=False):
+        for tile, left, width in zip(row, lefts, widths, strict=False):
             axes = _axes_at(figure, left, bottom, width, height)
-            _draw_panel(axes, review, panel, finding)
-            axes.text(0, 1.015, panel.title, va="bottom", size=title_pt, transform=axes.transAxes)
-            axes.set_ylim(panel.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
+            _draw_tile(axes, review, tile, finding)
+            axes.text(0, 1.015, tile.title, va="bottom", size=title_pt, transform=axes.transAxes)
+            axes.set_ylim(tile.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
             _draw_scale_bar(axes, width / inch_per_mm)
-    _draw_legend(figure, [panel.layer for row in rows for panel in row], finding is not None)
+    _draw_legend(figure, [tile.layer for row in rows for tile in row], finding is not None)
     return figure
 
 
-def _title_size_pt(rows: Sequence[Sequence[Panel]], widths_in: Floats) -> float:
+def _title_size_pt(rows: Sequence[Sequence[Tile]], widths_in: Floats) -> float:
     """Small enough that no title runs into the next."""
     fitting_pt = [
-        (width_in + _GAP_IN) / (_LETTER_WIDTH_IN_PER_PT * len(panel.title))
+        (width_in + _GAP_IN) / (_LETTER_WIDTH_IN_PER_PT * len(tile.title))
         for row in rows
-        for panel, following, width_in in zip(row, row[1:], widths_in, strict=False)
-        if panel.title and following.title
+        for tile, following, width_in in zip(row, row[1:], widths_in, strict=False)
+        if tile.title and following.title
     ]
     return min([_LETTER_PT, *fitting_pt])
 
@@ -88,9 +88,9 @@ def _axes_at(figure: Figure, *box_in: float) -> Axes:
     return figure.add_axes((left, bottom, width, height))
 
 
-def _draw_panel(axes: Axes, review: Review, panel: Panel, finding: Finding | None) -> None:
-    cut, (width_mm, height_mm) = panel.cut, panel.cut.size_mm
-    pixels = panel.layer.pixels(review, cut)
+def _draw_tile(axes: Axes, review: Review, tile: Tile, finding: Finding | None) -> None:
+    cut, (width_mm, height_mm) = tile.cut, tile.cut.size_mm
+    pixels = tile.layer.pixels(review, cut)
     axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="catrom")
     if finding:
         _draw_outline(axes, cut, finding.background, colours.HEALTHY)

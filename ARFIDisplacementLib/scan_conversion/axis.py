@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..core.arrays import Floats, Integers, Mask
 
 _SAME_POSITION = 1e-4  # mm or degrees: far below any sampling, and above float32 rounding
 _GAP_IN_USUAL_STEPS = 3

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats, Integers, Mask
-from ..errors import ArfiError
-from ..fan import Fan
-from ..parallel import for_each
-from ..volume import Volume
+from ..core.arrays import Floats, Integers, Mask
+from ..core.errors import ArfiError
+from ..core.fan import Fan
+from ..core.volume import Volume
+from ..executors.threads import for_each
 from .grid import Grid
 from .points import FanAxes
 

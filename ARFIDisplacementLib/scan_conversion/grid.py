@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import ArfiError
-from ..fan import Fan
+from ..core.arrays import Floats
+from ..core.errors import ArfiError
+from ..core.fan import Fan
 from .axis import Axis
 
 MAX_VOXELS = 400_000_000

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..fan import Fan
+from ..core.arrays import Floats, Integers
+from ..core.fan import Fan
 from .axis import Axis, Neighbours
 
 

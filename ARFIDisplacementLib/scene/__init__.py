@@ -10,13 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 
 if TYPE_CHECKING:
     from slicer import vtkMRMLScalarVolumeNode, vtkMRMLSegmentationNode
 
-    from ..contrast import Contrast
-    from ..region import Segment
+    from ..contrast.statistics import Contrast
+    from ..core.region import Segment
     from ..result import Result
 
 __all__ = ["cnr", "require_mrml", "save_mrb"]
@@ -29,9 +29,9 @@ def cnr(
     background: str = "Healthy",
 ) -> Contrast:
     """Measure two segments, by name or ID, on any grid and under any parent transforms."""
-    from ..contrast import measure
-    from .bridge import volume_of
-    from .segments import find_segment, segment_on
+    from ..contrast.statistics import measure
+    from .nodes.bridge import volume_of
+    from .nodes.segments import find_segment, segment_on
 
     segments = [
         segment_on(volume_node, segmentation_node, find_segment(segmentation_node, name))
@@ -46,16 +46,16 @@ def save_mrb(
     segments: Sequence[Segment] = (),
     *,
     name: str | None = None,
-    reading: Mapping[str, Any] | None = None,
+    read_options: Mapping[str, Any] | None = None,
 ) -> None:
     """Write a scene that opens in Slicer with displacement over B-mode.
 
-    With `reading`, the options that the acquisition was read with, Apply can redo the run.
+    With `read_options`, the options that the acquisition was read with, Apply can redo the run.
     """
     require_mrml()
     from .bundle import write_bundle
 
-    write_bundle(result, Path(path), segments, name, reading)
+    write_bundle(result, Path(path), segments, name, read_options)
 
 
 def require_mrml() -> None:

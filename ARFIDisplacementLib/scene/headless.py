@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import slicer
 from vtkmodules.vtkCommonCore import vtkCollection
 
-from . import layout
+from .views import layout
 
 # Each registers its module's node classes, without which a saved scene does not load.
 _MODULE_LOGICS = {

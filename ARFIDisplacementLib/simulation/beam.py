@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
+from ..core.arrays import Complexes, Floats
+from ..core.sampling import Sampling
 from ..estimators.shift import phasor
-from ..sampling import Sampling
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..acquisition import Acquisition, BMode
-from ..arrays import Complexes, Floats
-from ..fan import Fan
-from ..formats import native
-from ..progress import Progress, silent
-from ..segmentation import Segment, write_segmentation
+from ..core.acquisition import Acquisition, BMode
+from ..core.arrays import Complexes, Floats
+from ..core.fan import Fan
+from ..core.progress import Progress, silent
+from ..formats.readers import native
+from ..formats.segmentation import Segment, write_segmentation
 from .beam import Beam, Scan
 from .cloud import Cloud, speckle_rms, to_ras
 from .imaging import Imager, complex_noise

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 from .beam import Beam, Scan
 from .scatterers import ELEVATION_REACH_SIGMAS, Points, bounds_mm
 from .tissue import PROBE_RADIUS_MM, Tissue

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 from .scatterers import Points
 
 _GRID_MM = 0.1

@@ -7,7 +7,7 @@ the speckle as it does in tissue.
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Complexes, Floats
+from ..core.arrays import Complexes, Floats
 from ..estimators.shift import phasor
 from .beam import Beam, Scan
 from .scatterers import Points

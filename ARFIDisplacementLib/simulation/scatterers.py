@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..core.arrays import Floats
 from .beam import Beam, Scan
 
 PAPER_DENSITY_PER_MM3 = 160.0

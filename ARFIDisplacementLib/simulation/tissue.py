@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..colours import HEALTHY, LESION, Colour
+from ..core.arrays import Floats
+from ..core.colours import HEALTHY, LESION, Colour
 from .shapes import Ellipsoid, soft_step
 
 PROBE_RADIUS_MM = 10.0

@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 from .job import OUTCOME, PROGRESS, REQUEST
 
 

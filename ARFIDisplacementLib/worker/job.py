@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from ..errors import ArfiError
+from ..core.errors import ArfiError
 
 REQUEST, PROGRESS, OUTCOME, _LOG = "request", "progress", "outcome", "log"
 

@@ -6,26 +6,26 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..progress import Progress
-from ..settings import Settings
+from ..core.progress import Progress
+from ..core.settings import Settings
 
 if TYPE_CHECKING:
-    from ..region import Segment
+    from ..core.region import Segment
 
 
-def summarize(source: Path, reading: dict[str, Any], progress: Progress) -> dict[str, str]:
+def summarize(source: Path, read_options: dict[str, Any], progress: Progress) -> dict[str, str]:
     from ..formats import read, summary
 
     progress(0.0, "Reading")
-    return summary.summarize(read(source, **reading))
+    return summary.summarize(read(source, **read_options))
 
 
 def process(
-    source: Path, reading: dict[str, Any], settings: Settings, out: Path, progress: Progress
+    source: Path, read_options: dict[str, Any], settings: Settings, out: Path, progress: Progress
 ) -> None:
     from .. import formats, pipeline
 
-    result = pipeline.process(formats.read(source, **reading), settings, progress=progress)
+    result = pipeline.process(formats.read(source, **read_options), settings, progress=progress)
     progress(1.0, "Saving the result")
     result.save(out)
 
@@ -53,8 +53,8 @@ def report(
     range_um: tuple[float, float],
     progress: Progress,
 ) -> None:
+    from ..formats.segmentation import Segmentation
     from ..review import Reading, write_report
-    from ..segmentation import Segmentation
 
     readings = [
         Reading(

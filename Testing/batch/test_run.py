@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Settings, read, read_segmentation, run_batch
-from ARFIDisplacementLib.batch import job
+from ARFIDisplacementLib.batch import task
 from ARFIDisplacementLib.batch.cases import CohortCase
 from ARFIDisplacementLib.batch.plan import Plan
 from ARFIDisplacementLib.executors import Outcome
-from ARFIDisplacementLib.segmentation import write_segmentation
+from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from Testing.review.pages import Page
 
 QUICK = Settings(method="loupas", spacing_mm=0.6)
@@ -38,7 +38,7 @@ def table_of(out):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Run `cohort` into `out` without drawing. Gives the batch, and the work that was done."""
-    work, process = [], job._process
+    work, process = [], task._process
 
     def spy_on_process(each, threads):
         work.append(f"process {each.case.name}")
@@ -48,8 +48,8 @@ def run(tmp_path, monkeypatch):
         work.append(f"review {title}")
         path.write_text(title)
 
-    monkeypatch.setattr(job, "_process", spy_on_process)
-    monkeypatch.setattr(job, "write_review", write_review)
+    monkeypatch.setattr(task, "_process", spy_on_process)
+    monkeypatch.setattr(task, "write_review", write_review)
 
     def run(settings=QUICK, cohort="cohort", out="out", **options):
         work.clear()
@@ -108,7 +108,7 @@ def test_a_rerun_redoes_exactly_what_changed(make_cohort, run, tmp_path):
     (tmp_path / "out/b/report.html").unlink()
     assert run()[1] == ["process a", "review a", "review b"]
     assert run(range_um=(0, 5))[1] == ["review a", "review b"]
-    for options in {"settings": QUICK.changed(time_ms=0.75)}, {"reading": {"midline_deg": 0}}:
+    for options in {"settings": QUICK.changed(time_ms=0.75)}, {"read_options": {"midline_deg": 0}}:
         assert len(run(**options)[1]) == 4
     assert not list(tmp_path.glob("out/*/earlier-*"))
 
@@ -160,9 +160,9 @@ def test_a_worker_elsewhere_finds_the_files_that_options_name(make_cohort, tmp_p
     case = CohortCase("a", make_cohort("a") / "a.h5")
     monkeypatch.chdir(tmp_path)
     np.savetxt("angles.csv", np.arange(7))
-    planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, (0, 10)).job(case)
+    planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, (0, 10)).task(case)
     monkeypatch.chdir(tmp_path.parent)
-    assert read(case.path, **planned.reading).fan.angle_deg.tolist() == list(range(7))
+    assert read(case.path, **planned.read_options).fan.angle_deg.tolist() == list(range(7))
 
 
 def test_a_case_in_a_subfolder_keeps_its_result_when_a_namesake_joins(make_cohort, run):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 
 from ARFIDisplacementLib import estimators, process
-from ARFIDisplacementLib.contrast import compare
+from ARFIDisplacementLib.contrast.statistics import compare
 from ARFIDisplacementLib.scan_conversion import ScanConverter
 from ARFIDisplacementLib.simulation import prostate_case, sphere_case
 from Training.tables import markdown

@@ -11,8 +11,8 @@ from tabulate import tabulate
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib import simulation
-from ARFIDisplacementLib.contrast import compare
-from ARFIDisplacementLib.contrast_interval import cnr_interval
+from ARFIDisplacementLib.contrast.interval import cnr_interval
+from ARFIDisplacementLib.contrast.statistics import compare
 from ARFIDisplacementLib.review.words import method_title
 
 # Each part of a field is (its share of the variance, its Gaussian blur in voxels along k, j, i).

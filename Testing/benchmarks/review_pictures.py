@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from ARFIDisplacementLib.demo import run_demo
+from ARFIDisplacementLib.cli._demo import run_demo
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 OFFLINE = [

@@ -10,7 +10,7 @@ import slicer
 
 from ARFIDisplacement import ARFIDisplacementLogic
 from ARFIDisplacementLib import read_segmentation
-from ARFIDisplacementLib.scene import views
+from ARFIDisplacementLib.scene.views import slices
 from ARFIDisplacementLib.simulation.tissue import prostate
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
@@ -44,7 +44,7 @@ def main():
     lesion_ras = prostate().bodies["Lesion"][0].centre_mm
     case = logic.loadSample("prostate")
     logic.apply(method="both")
-    views.aim(case, lesion_ras)
+    slices.aim(case, lesion_ras)
     save_picture(logic, ui, "slicer-overlay.png", SECTIONS[:3])
 
     truth = read_segmentation(Path(case.state.source).with_suffix(".seg.nrrd"))

@@ -10,11 +10,11 @@ import pytest
 import scipy.io
 
 from ARFIDisplacementLib import Result, Volume, process, read
-from ARFIDisplacementLib.acquisition import BMode
+from ARFIDisplacementLib.core.acquisition import BMode
+from ARFIDisplacementLib.core.fan import Fan
 from ARFIDisplacementLib.estimators.network import MODELS_FOLDER
-from ARFIDisplacementLib.fan import Fan
-from ARFIDisplacementLib.formats import native
-from Testing.ensemble.echoes import LONG_MS, acquire, drifting, recovering
+from ARFIDisplacementLib.formats.readers import native
+from Testing.pipeline.ensemble.echoes import LONG_MS, acquire, drifting, recovering
 
 TARGET_DEG, TARGET_LATERAL_MM, TARGET_DEPTH_MM, RADIUS_MM = 24.3, 0.9, 11.3, 10
 BACKLASH_DEG = 3

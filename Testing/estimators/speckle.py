@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 import ARFIDisplacementLib as arfi
-from Testing.ensemble.echoes import noise
+from Testing.pipeline.ensemble.echoes import noise
 
 INNER = np.s_[..., 8:-8]
 RATES = {"sampling_frequency_hz": 5e6, "demodulation_frequency_hz": 5e6, "line_spacing_mm": 0.16}

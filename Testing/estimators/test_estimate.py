@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.estimators import METHODS
-from Testing.ensemble.echoes import noise
 from Testing.estimators.speckle import INNER, RATES, estimate, shifted
+from Testing.pipeline.ensemble.echoes import noise
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

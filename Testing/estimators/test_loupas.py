@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import convolve1d
 
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators.kernels import box_sum
 from ARFIDisplacementLib.estimators.loupas import correlation
 from ARFIDisplacementLib.estimators.shift import undo_shift
-from ARFIDisplacementLib.sampling import Sampling
-from Testing.ensemble.echoes import noise
 from Testing.estimators.speckle import INNER, RATES, estimate, shifted
+from Testing.pipeline.ensemble.echoes import noise
 
 
 @pytest.mark.parametrize("shift_um", [-20, 0.5, 5])

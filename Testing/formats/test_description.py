@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, read
-from ARFIDisplacementLib.formats import keys, parse_options
+from ARFIDisplacementLib.formats import parse_options
+from ARFIDisplacementLib.formats.sidecar import keys
 
 from . import truth
 from .writers import GEOMETRY, write_mat, write_native

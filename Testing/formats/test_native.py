@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, read
-from ARFIDisplacementLib.formats import native
+from ARFIDisplacementLib.formats.readers import native
 
 from . import truth
 from .writers import write_native

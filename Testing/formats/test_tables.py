@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ARFIDisplacementLib import ArfiError
-from ARFIDisplacementLib.formats.tables import read_column
+from ARFIDisplacementLib.formats.sidecar.tables import read_column
 
 
 def angles_in(folder, text, column=None):

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.formats.keys import KEYS
+from ARFIDisplacementLib.formats.sidecar.keys import KEYS
 
 from ..formats import truth, writers
 from .desktop import case_of

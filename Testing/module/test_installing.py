@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 from .desktop import CHECKOUT
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidgetItem,
 )
 
-from ARFIDisplacementLib.settings import Settings
+from ARFIDisplacementLib.core.settings import Settings
 
 from ..scene import phantom
 from ..scene.phantom import HEALTHY_RAS, LESION_RAS, paint, pixel, table_of

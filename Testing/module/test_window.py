@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 import slicer
 
-from ARFIDisplacementLib.scene import bridge, save_mrb, views
+from ARFIDisplacementLib.scene import save_mrb
 from ARFIDisplacementLib.scene.headless import headless_application
+from ARFIDisplacementLib.scene.nodes import bridge
+from ARFIDisplacementLib.scene.views import slices
 
 from ..scene import phantom
 from ..scene.phantom import LESION_RAS, table_of
@@ -33,7 +35,7 @@ def views_on_screen(scene):
 
 
 def orientations(scene):
-    return [views.slice_node(scene, view).GetOrientation() for view in SLICES]
+    return [slices.slice_node(scene, view).GetOrientation() for view in SLICES]
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_closing_a_case_hands_the_views_back(comparing, scene):
     comparing.click("removeButton")
     assert views_on_screen(scene) == FOUR_UP
     assert orientations(scene) == ["Axial", "Coronal", "Sagittal"]
-    assert not views.composite_node(scene, "Red").GetLinkedControl()
+    assert not slices.composite_node(scene, "Red").GetLinkedControl()
 
 
 @pytest.mark.parametrize("button", ["axialButton", "overlayButton"])
@@ -72,7 +74,7 @@ def test_a_view_button_works_again_after_another_layout_was_chosen(comparing, sc
     comparing.click(button)
     before = views_on_screen(scene), orientations(scene)
     layout_node(scene).SetViewArrangement(layout_node(scene).SlicerLayoutOneUpRedSliceView)
-    views.slice_node(scene, "Red").SetOrientation("Sagittal")
+    slices.slice_node(scene, "Red").SetOrientation("Sagittal")
     comparing.click(button)
     assert (views_on_screen(scene), orientations(scene)) == before
 
@@ -151,14 +153,14 @@ def test_without_a_main_window_the_patient_is_not_mirrored(known_result_file, tm
         desktop.module.ARFIDisplacementLogic().load(known_result_file)
         assert views_on_screen(scene) == FOUR_UP
         assert orientations(scene) == ["Axial", "Coronal", "Sagittal"]
-        to_ras = bridge.from_vtk_matrix(views.slice_node(scene, "Red").GetSliceToRAS())
+        to_ras = bridge.from_vtk_matrix(slices.slice_node(scene, "Red").GetSliceToRAS())
         assert to_ras[:3, 0].tolist() == [-1, 0, 0], "the screen's right is the patient's left"
 
 
 def test_a_result_that_is_open_at_exit_is_deleted_without_a_complaint():
     """Slicer's console keeps its variables until the standard modules have been torn down."""
     script = (
-        "import tempfile; from ARFIDisplacementLib.scene.archive import Archive; "
+        "import tempfile; from ARFIDisplacementLib.scene.nodes.archive import Archive; "
         "import atexit; atexit.register(setattr, tempfile, '_os', None); "
         "kept = Archive(); print(kept.path.parent)"
     )

@@ -5,7 +5,7 @@ import pytest
 
 from ARFIDisplacementLib import ArfiError, process
 from ARFIDisplacementLib.pipeline import storage
-from Testing.ensemble.echoes import REFERENCES_MS, acquire, mean_um, recovering
+from Testing.pipeline.ensemble.echoes import REFERENCES_MS, acquire, mean_um, recovering
 
 ANGLE_DEG = np.array([-3.1, -1.9, -1.0, 0.2, 1.0, 2.1])
 

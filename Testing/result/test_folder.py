@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Result, process, write_folder
-from Testing.ensemble.echoes import acquire
+from Testing.pipeline.ensemble.echoes import acquire
 
 OF_LOUPAS = {
     "result.h5",

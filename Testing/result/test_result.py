@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Result, Volume, process
-from ARFIDisplacementLib.formats import native
-from Testing.ensemble.echoes import acquire, recovering
+from ARFIDisplacementLib.formats.readers import native
+from Testing.pipeline.ensemble.echoes import acquire, recovering
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import Result, Settings
-from ARFIDisplacementLib.fan import Fan
-from ARFIDisplacementLib.region import Segment
+from ARFIDisplacementLib.core.fan import Fan
+from ARFIDisplacementLib.core.region import Segment
+from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.result import PlaneQuality, Provenance
-from ARFIDisplacementLib.segmentation import write_segmentation
 
 LESION_RAS, HEALTHY_RAS = (8, 25, 4), (-8, 25, 4)
 

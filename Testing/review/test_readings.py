@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError
+from ARFIDisplacementLib.formats.segmentation import Segment, Segmentation
 from ARFIDisplacementLib.review import Reading
-from ARFIDisplacementLib.segmentation import Segment, Segmentation
 
 
 def paired(names, **chosen):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, write_report
+from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.review import Reading, review_case
 from ARFIDisplacementLib.review.plots import displacement_curves
-from ARFIDisplacementLib.segmentation import write_segmentation
 
 from .conftest import HEALTHY_RAS, LESION_RAS, ball
 from .pages import Page

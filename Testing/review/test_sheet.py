@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from ARFIDisplacementLib import colours
+from ARFIDisplacementLib.core import colours
 from ARFIDisplacementLib.review import Reading, cuts, review_case
 from ARFIDisplacementLib.review.layers import layers_of
-from ARFIDisplacementLib.review.sheet import Panel, draw_sheet
+from ARFIDisplacementLib.review.sheet import Tile, draw_sheet
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +16,12 @@ def review(painted, segmentation):
 
 
 def drawn(review, layer, view):
-    """The panel's axes, and its pixels, top row first."""
+    """The tile's axes, and its pixels, top row first."""
     finding = review.findings[0]
-    panel = Panel(
+    tile = Tile(
         "", layers_of(review, (0, 10))[layer], cuts.through(review.result, finding.lesion)[view]
     )
-    figure = draw_sheet(review, [[panel]], finding)
+    figure = draw_sheet(review, [[tile]], finding)
     figure.set_dpi(200)
     (canvas := FigureCanvasAgg(figure)).draw()
     left, bottom, right, top = figure.axes[0].bbox.extents.astype(int)

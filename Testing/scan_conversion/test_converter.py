@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 
 from ARFIDisplacementLib import ArfiError
-from ARFIDisplacementLib.fan import Fan
+from ARFIDisplacementLib.core.fan import Fan
 from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter, nearest_samples, scan_convert
 
 FAN = Fan(np.arange(-30.0, 31, 2), np.linspace(-1, 2, 7), np.linspace(2, 14, 31), 8.0)

@@ -24,7 +24,7 @@ def scene(application):
 
 @pytest.fixture
 def presenter(scene):
-    from ARFIDisplacementLib.scene.presenter import Presenter
+    from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
     from .phantom import inline_job
 

@@ -10,13 +10,13 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTransform
 
-from ARFIDisplacementLib.fan import Fan
-from ARFIDisplacementLib.progress import silent
-from ARFIDisplacementLib.region import Segment
+from ARFIDisplacementLib.core.fan import Fan
+from ARFIDisplacementLib.core.progress import silent
+from ARFIDisplacementLib.core.region import Segment
+from ARFIDisplacementLib.core.settings import Settings
 from ARFIDisplacementLib.result import PlaneQuality, Provenance, Result
-from ARFIDisplacementLib.scene import bridge
-from ARFIDisplacementLib.scene.segments import write_segment
-from ARFIDisplacementLib.settings import Settings
+from ARFIDisplacementLib.scene.nodes import bridge
+from ARFIDisplacementLib.scene.nodes.segments import write_segment
 
 LESION_RAS, HEALTHY_RAS, SHADOW_RAS = (7.0, 20.0, 1.0), (-7.0, 20.0, 1.0), (0.0, 26.0, 1.0)
 LESION_UM, HEALTHY_UM, LOUPAS_BIAS_UM, BMODE_DB = 3.0, 8.0, 1.0, 40.0

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.region import Segment
-from ARFIDisplacementLib.scene import bridge, cnr
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.region import Segment
+from ARFIDisplacementLib.scene import cnr
+from ARFIDisplacementLib.scene.nodes import bridge
 
 from . import phantom
 from .phantom import HEALTHY_RAS, LESION_RAS, ball, both_balls, segmentation_of

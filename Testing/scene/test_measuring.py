@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.scene import lesions, views
+from ARFIDisplacementLib.scene.nodes import lesions
+from ARFIDisplacementLib.scene.views import slices
 
 from . import phantom
 from .phantom import HEALTHY_RAS, LESION_RAS, ball, paint, table_of
@@ -82,7 +83,7 @@ def test_existing_segments_are_chosen_and_followed_by_id(presenter, case):
 
 
 def test_the_current_slice_is_measured_as_it_scrolls(presenter, segmented_case):
-    case, red = segmented_case, views.slice_node(segmented_case.scene, "Red")
+    case, red = segmented_case, slices.slice_node(segmented_case.scene, "Red")
     case.measure_in("Red")
     for superior_mm, sign in ((1.0, 1), (1.5, -1)):
         red.JumpSliceByOffsetting(0, 0, superior_mm)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 from . import phantom
 from .phantom import HEALTHY_RAS, LESION_RAS, ball, moved, pixel, table_of

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from ARFIDisplacementLib import read_segmentation
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.scene import views
-from ARFIDisplacementLib.scene.presenter import Presenter
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.scene.presenter.presenter import Presenter
+from ARFIDisplacementLib.scene.views import slices
 
 from . import phantom
 
@@ -57,7 +57,7 @@ def test_running_again_updates_the_same_nodes_and_keeps_the_users_work(
     applied.set_transform(phantom.rigid(applied.scene))
     applied.show("correlation")
     presenter.wait()
-    red = views.slice_node(applied.scene, "Red")
+    red = slices.slice_node(applied.scene, "Red")
     red.SetSliceOffset(3.0)
     nodes, noisy = phantom.node_ids(applied.scene), applied.measurements[0].by_method["loupas"]
     assert noisy.contrast < -0.3, "the simulated lesion is stiff"
@@ -120,11 +120,11 @@ def test_two_cases_take_turns_in_the_views(presenter, segmented_case, small_case
     presenter.wait()
     first, second = presenter.cases
     outlines = first.get("segmentation")
-    assert (views.is_shown(first), views.is_shown(second)) == (False, True)
+    assert (slices.is_shown(first), slices.is_shown(second)) == (False, True)
     assert not outlines.GetDisplayVisibility()
 
     presenter.remove(second)
-    assert views.is_shown(first)
+    assert slices.is_shown(first)
     assert outlines.GetDisplayVisibility()
     presenter.remove(first)
     assert outlines.GetScene(), "segments are the user's work"

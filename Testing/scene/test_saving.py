@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import scene as arfi_scene
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.scene import bridge
-from ARFIDisplacementLib.scene.panel_state import panel_state
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.scene.nodes import bridge
+from ARFIDisplacementLib.scene.presenter.panel_state import panel_state
 
 from . import phantom
 from .phantom import LESION_RAS, pixel

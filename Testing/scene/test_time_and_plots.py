@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.scene.panel_state import panel_state
-from ARFIDisplacementLib.scene.plots import _axis_range
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.scene.presenter.panel_state import panel_state
+from ARFIDisplacementLib.scene.views.plots import _axis_range
 
 from . import phantom
 from .phantom import HEALTHY_RAS, LESION_RAS, RECOVERY, pixel, table_of

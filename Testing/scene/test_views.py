@@ -7,11 +7,11 @@ from vtkmodules.vtkRenderingCore import vtkRenderer
 from vtkmodules.vtkRenderingOpenGL2 import vtkGenericOpenGLRenderWindow
 from vtkmodules.vtkRenderingUI import vtkGenericRenderWindowInteractor
 
-from ARFIDisplacementLib import colours
-from ARFIDisplacementLib.errors import ArfiError
-from ARFIDisplacementLib.scene import views
-from ARFIDisplacementLib.scene.display import limits_of
-from ARFIDisplacementLib.scene.record import nodes_of
+from ARFIDisplacementLib.core import colours
+from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.scene.nodes.display import limits_of
+from ARFIDisplacementLib.scene.nodes.record import nodes_of
+from ARFIDisplacementLib.scene.views import slices
 
 from . import phantom
 from .phantom import HEALTHY_RAS, LESION_RAS, SHADOW_RAS, pixel
@@ -44,7 +44,7 @@ def test_tissue_without_an_estimate_is_green_and_not_dark(application, case):
 
 def test_the_tint_outlives_the_segment_editor_emptying_the_label_layer(application, case):
     tinted = pixel(application, "Red", SHADOW_RAS)
-    views.composite_node(case.scene, "Red").SetLabelVolumeID(None)
+    slices.composite_node(case.scene, "Red").SetLabelVolumeID(None)
     assert pixel(application, "Red", SHADOW_RAS) == pytest.approx(tinted)
 
 
@@ -73,7 +73,7 @@ def test_each_view_draws_the_legend_of_its_own_overlay(application, presenter, k
     manager.SetMRMLApplicationLogic(application)
     group.SetRenderer(renderer)
     group.AddDisplayableManager(manager)
-    group.SetMRMLDisplayableNode(views.slice_node(scene, "Yellow"))
+    group.SetMRMLDisplayableNode(slices.slice_node(scene, "Yellow"))
 
     def drawn():
         legends = nodes_of(scene, "vtkMRMLColorLegendDisplayNode")
@@ -102,22 +102,22 @@ def test_the_comparison_is_linked_and_on_one_scale(application, case, orientatio
     assert difference == colour(CNN_LESION_UM - loupas_um, (-2, 2), colours.DIFFERENCE)
     assert difference.argmax() == 2, "blue, where the CNN reads lower"
     for view in VIEWS:
-        assert views.slice_node(case.scene, view).GetOrientation() == orientation
-        assert views.composite_node(case.scene, view).GetLinkedControl()
+        assert slices.slice_node(case.scene, view).GetOrientation() == orientation
+        assert slices.composite_node(case.scene, view).GetLinkedControl()
 
 
 def test_the_comparison_stays_on_the_slice_that_was_looked_at(case):
     for view in VIEWS:
-        views.slice_node(case.scene, view).JumpSliceByOffsetting(7, 24.5, 1)
+        slices.slice_node(case.scene, view).JumpSliceByOffsetting(7, 24.5, 1)
     case.compare("Axial")
     case.compare("Coronal")
-    offsets = [views.slice_node(case.scene, view).GetSliceOffset() for view in VIEWS]
+    offsets = [slices.slice_node(case.scene, view).GetSliceOffset() for view in VIEWS]
     assert offsets == pytest.approx([24.5] * 3)
     case.show()
-    orientations = [views.slice_node(case.scene, view).GetOrientation() for view in VIEWS]
+    orientations = [slices.slice_node(case.scene, view).GetOrientation() for view in VIEWS]
     assert orientations == ["Axial", "Coronal", "Sagittal"]
-    assert views.crossing_point(case, None) == pytest.approx((7, 24.5, 1))
-    assert not views.composite_node(case.scene, "Red").GetLinkedControl()
+    assert slices.crossing_point(case, None) == pytest.approx((7, 24.5, 1))
+    assert not slices.composite_node(case.scene, "Red").GetLinkedControl()
 
 
 def test_the_case_still_fits_once_slicer_has_resized_the_views(application, presenter, case):
@@ -125,7 +125,7 @@ def test_the_case_still_fits_once_slicer_has_resized_the_views(application, pres
     presenter.step()  # Qt lays the views out later, in its event loop.
     application.GetSliceLogicByLayoutName("Red").ResizeSliceNode(200, 800)
     presenter.wait()
-    width_mm = views.slice_node(case.scene, "Red").GetFieldOfView()[0]
+    width_mm = slices.slice_node(case.scene, "Red").GetFieldOfView()[0]
     assert 1 < width_mm / (2 * 30 * np.sin(np.radians(40))) < 1.1
 
 
@@ -140,7 +140,7 @@ def test_other_volumes_are_made_when_they_are_shown(application, case):
 
 def test_an_unknown_orientation_names_no_side(presenter, case, tmp_path):
     def named_sides():
-        node = views.slice_node(case.scene, "Red")
+        node = slices.slice_node(case.scene, "Red")
         labels = [*map(node.GetAxisLabel, range(6)), node.GetDirectionLabel([1, 0, 0], True)]
         return set(labels) & set("LRPAIS")
 

@@ -3,7 +3,7 @@
 import os
 import threading
 
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 
 
 def identify(word, progress):

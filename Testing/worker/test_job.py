@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ARFIDisplacementLib.errors import ArfiError
+from ARFIDisplacementLib.core.errors import ArfiError
 from ARFIDisplacementLib.worker import Job
 
 from . import chores

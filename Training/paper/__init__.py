@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ARFIDisplacementLib.atomic import atomic_file
+from ARFIDisplacementLib.core.files.atomic import atomic_file
+from ARFIDisplacementLib.core.progress import Progress, part_of
 from ARFIDisplacementLib.executors import Executor
-from ARFIDisplacementLib.progress import Progress, part_of
 
 from .. import dataset
 from ..tables import markdown

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ARFIDisplacementLib.arrays import Floats
+from ARFIDisplacementLib.core.arrays import Floats
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators.loupas import correlation
-from ARFIDisplacementLib.sampling import Sampling
-from ARFIDisplacementLib.simulation.pairs import PAPER_BEAM, Pair
+from ARFIDisplacementLib.simulation.pairs import PAPER_BEAM, SimulatedPair
 
 from ..tables import Row
 from ..yardsticks import INNER, line_rms_um, run
@@ -17,7 +17,7 @@ _SPLIT_UM = 5
 _KERNEL_WAVELENGTHS = 1.5
 
 
-def errors(test: Pair, tuned_kernel: dict[str, float], figure_path: Path) -> list[Row]:
+def errors(test: SimulatedPair, tuned_kernel: dict[str, float], figure_path: Path) -> list[Row]:
     """Each method's RMS error: over all samples, and over those below and above 5 µm."""
     tuned = f"Tuned Loupas, {tuned_kernel['kernel_wavelengths']:g} wavelengths"
     estimates_um = {
@@ -44,7 +44,7 @@ def errors(test: Pair, tuned_kernel: dict[str, float], figure_path: Path) -> lis
     return rows
 
 
-def bounds(test: Pair) -> list[Row]:
+def bounds(test: SimulatedPair) -> list[Row]:
     """The bound from the paper's stated inputs, and from the correlation that our lines have."""
     measured = float(np.median(correlation(test.reference, test.tracked, test.sampling)[INNER]))
     return [
@@ -78,7 +78,7 @@ def _rms_within(errors_um: Floats, chosen: np.ndarray) -> str:
     return f"{np.sqrt(squares[counts > 0] / counts[counts > 0]).mean():.2f}"
 
 
-def _draw_examples(test: Pair, estimates_um: dict[str, Floats], path: Path) -> None:
+def _draw_examples(test: SimulatedPair, estimates_um: dict[str, Floats], path: Path) -> None:
     by_error = np.argsort(line_rms_um(estimates_um["chan2021"], test.truth_um))
     depth_mm = np.arange(test.truth_um.shape[-1]) * test.sampling.sample_spacing_mm
     with saved_figure(path, 9, 6) as figure:

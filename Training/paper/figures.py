@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ARFIDisplacementLib.atomic import atomic_file
+from ARFIDisplacementLib.core.files.atomic import atomic_file
 
 
 @contextmanager

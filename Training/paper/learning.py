@@ -7,7 +7,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from ARFIDisplacementLib.progress import Progress, part_of
+from ARFIDisplacementLib.core.progress import Progress, part_of
 
 from .. import dataset
 from ..batches import paper_batch

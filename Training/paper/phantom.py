@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from matplotlib.colors import ListedColormap
 
-from ARFIDisplacementLib import colours
-from ARFIDisplacementLib.arrays import Floats
-from ARFIDisplacementLib.contrast import compare
+from ARFIDisplacementLib.contrast.statistics import compare
+from ARFIDisplacementLib.core import colours
+from ARFIDisplacementLib.core.arrays import Floats
+from ARFIDisplacementLib.core.fan import Fan
 from ARFIDisplacementLib.estimators import prepare
-from ARFIDisplacementLib.fan import Fan
-from ARFIDisplacementLib.pipeline.edge_width import matched_kernel
+from ARFIDisplacementLib.pipeline.ensemble.edge_width import matched_kernel
 from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter
 from ARFIDisplacementLib.simulation import sphere_case
 from ARFIDisplacementLib.simulation.imaging import rms
-from ARFIDisplacementLib.simulation.pairs import Pair
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from ..tables import Row
 from ..yardsticks import INNER, line_rms_um, run
@@ -29,7 +29,7 @@ def experiments(tuned_kernel: dict[str, float], figure_path: Path) -> list[list[
     case = sphere_case(planes=1, track_times_ms=(_TIME_MS,), snr_db=_SNR_DB, bmode=False)
     fan, sampling = case.acquisition.fan, case.acquisition.sampling
     frames = case.acquisition.read_iq(0, [1, 2])
-    pair = Pair(frames[0], frames[1], case.truth_um(0, _TIME_MS), sampling)
+    pair = SimulatedPair(frames[0], frames[1], case.truth_um(0, _TIME_MS), sampling)
     kernel = matched_kernel(prepare("chan2021", sampling), frames[:1], frames[1:], sampling)
     wavelengths = kernel[0] if kernel else np.nan
     images_um = {
@@ -57,7 +57,7 @@ def experiments(tuned_kernel: dict[str, float], figure_path: Path) -> list[list[
     return [rows, _truncation(pair, images_um["chan2021"])]
 
 
-def _truncation(pair: Pair, whole_um: Floats) -> list[Row]:
+def _truncation(pair: SimulatedPair, whole_um: Floats) -> list[Row]:
     kept = np.s_[..., :_KEPT_SAMPLES]
     cut = replace(pair, reference=pair.reference[kept], tracked=pair.tracked[kept])
     change_um = run("chan2021", cut).displacement_um - whole_um[kept]

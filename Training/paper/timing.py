@@ -6,12 +6,12 @@ from timeit import repeat
 import numpy as np
 
 from ARFIDisplacementLib.estimators import METHODS, prepare
-from ARFIDisplacementLib.simulation.pairs import Pair
+from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from ..tables import Row
 
 
-def times(test: Pair) -> list[Row]:
+def times(test: SimulatedPair) -> list[Row]:
     """The median of 21 calls, from I/Q at 5 MHz to displacement."""
 
     def milliseconds(method: str, lines: int) -> float:

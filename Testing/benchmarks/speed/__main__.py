@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import psutil
 
-from ARFIDisplacementLib.parallel import available_cores
+from ARFIDisplacementLib.executors.threads import available_cores
 
 from .cases import FULL_PLANES, Bench
 from .timing import FAILED, failure, in_child

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ARFIDisplacementLib import read
-from ARFIDisplacementLib.acquisition import BMode
-from ARFIDisplacementLib.formats import native
-from ARFIDisplacementLib.segmentation import write_segmentation
+from ARFIDisplacementLib.core.acquisition import BMode
+from ARFIDisplacementLib.formats.readers import native
+from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.simulation import FULL_SIZE, prostate_case, write_case
 
 FULL_PLANES, LINES, FRAMES = FULL_SIZE["planes"], FULL_SIZE["lines"], 50

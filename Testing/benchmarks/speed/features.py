@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import ARFIDisplacementLib as lib
 from ARFIDisplacementLib import contrast, simulation
-from ARFIDisplacementLib.formats import native
+from ARFIDisplacementLib.formats.readers import native
 
 from .slicer_logic import act, open_presenter
 from .timing import NOT_INSTALLED, SLOW, arfi, duration, failure, once, table, warm

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from ARFIDisplacementLib import Acquisition, read
-from ARFIDisplacementLib.parallel import for_each
+from ARFIDisplacementLib.executors.threads import for_each
 
 from . import files
 from .timing import NOT_INSTALLED, SLOW, duration, once, table, warm

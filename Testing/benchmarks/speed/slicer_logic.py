@@ -19,7 +19,7 @@ _REPEATS = 5
 @contextmanager
 def open_presenter():
     from ARFIDisplacementLib.scene.headless import headless_application
-    from ARFIDisplacementLib.scene.presenter import Presenter
+    from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
     with headless_application() as application:
         presenter = Presenter(application.GetMRMLScene())
@@ -43,7 +43,7 @@ def act(presenter, action):
 def run(bench):
     if not find_spec("slicer"):
         return f"slicer-core was {NOT_INSTALLED}."
-    from ARFIDisplacementLib.scene.segments import find_segment, write_segment
+    from ARFIDisplacementLib.scene.nodes.segments import find_segment, write_segment
 
     path = bench.native_file(bench.full)
     segments = {s.name: s for s in read_segmentation(path.with_suffix(".seg.nrrd")).segments}

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.fan import Fan
-from ARFIDisplacementLib.sampling import Sampling
+from ARFIDisplacementLib.core.fan import Fan
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.scan_conversion import Grid, scan_convert
 from Testing.benchmarks.speed import plain_scipy
 from Testing.formats import truth

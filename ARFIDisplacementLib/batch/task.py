@@ -1,0 +1,93 @@
+"""The work on one case. It records each finished stage in the case's folder, stamp last."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import formats
+from ..core.errors import ArfiError
+from ..core.files.atomic import atomic_file
+from ..core.settings import Settings
+from ..pipeline import process
+from ..result import Result, replacing_run, write_files
+from ..review import review_case
+from ..review.report import write_review
+from .cases import CohortCase
+from .rows import FAILED, Row, rows_of
+
+_REPORT_FILE = "report.html"
+_RESULT_RECORD = ".arfi-batch-result.json"
+_REVIEW_RECORD = ".arfi-batch-review.json"
+_RECORD_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class CaseTask:
+    case: CohortCase
+    folder: Path
+    settings: Settings
+    read_options: Mapping[str, Any]
+    range_um: tuple[float, float]
+    result_stamp: str
+    review_stamp: str
+
+
+def finished_rows(task: CaseTask) -> list[Row] | None:
+    """The rows of an earlier run, if nothing that they rest on has changed or gone."""
+    record = _current(task.folder / _REVIEW_RECORD, task.review_stamp)
+    if not record or not _current(task.folder / _RESULT_RECORD, task.result_stamp):
+        return None
+    rows = [Row(**row) for row in record["rows"]]
+    return None if any(row.status == FAILED for row in rows) else rows
+
+
+def run_task(task: CaseTask, threads: int) -> list[Row]:
+    """Process the case unless its result is current, then measure it and write its report."""
+    if _current(task.folder / _RESULT_RECORD, task.result_stamp):
+        result = Result.load(task.folder)
+    else:
+        result = _process(task, threads)
+    review = review_case(result, task.case.readings, threads)
+    (task.folder / _REVIEW_RECORD).unlink(missing_ok=True)
+    write_review(review, task.folder / _REPORT_FILE, task.case.name, task.range_um)
+    rows = list(rows_of(task.case, review, f"{task.folder.name}/{_REPORT_FILE}"))
+    _record(
+        task.folder / _REVIEW_RECORD, task.review_stamp, [_REPORT_FILE], list(map(asdict, rows))
+    )
+    return rows
+
+
+def _process(task: CaseTask, threads: int) -> Result:
+    result = process(
+        formats.read(task.case.path, **task.read_options), task.settings, threads=threads
+    )
+    with replacing_run(task.folder) as draft:
+        write_files(result, draft, threads=threads)
+        _record(draft / _RESULT_RECORD, task.result_stamp, [file.name for file in draft.iterdir()])
+        if (task.folder / _REVIEW_RECORD).exists():  # The report is ours, and about to be stale.
+            (task.folder / _REPORT_FILE).unlink(missing_ok=True)
+            (task.folder / _REVIEW_RECORD).unlink()
+    return result
+
+
+def _record(path: Path, stamp: str, files: list[str], rows: Any = None) -> None:
+    sizes = {name: path.with_name(name).stat().st_size for name in files}
+    record = {"version": _RECORD_VERSION, "stamp": stamp, "sizes": sizes, "rows": rows}
+    with atomic_file(path) as draft:
+        draft.write_text(json.dumps(record))
+
+
+def _current(path: Path, stamp: str) -> dict[str, Any] | None:
+    """The record, if it has this stamp and its files are all there."""
+    try:
+        record = json.loads(path.read_text())
+        is_newer = record["version"] > _RECORD_VERSION
+        sizes = {} if is_newer else record["sizes"]
+        is_whole = all(path.with_name(name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError, KeyError):
+        return None
+    if is_newer:
+        raise ArfiError(f"{path.parent}: a newer release wrote this. Update ARFIDisplacement.")
+    return record if is_whole and record["stamp"] == stamp else None

@@ -1,0 +1,79 @@
+"""What was recorded: I/Q, its axes and its geometry, read a plane at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from .arrays import Complexes, Floats, Mask
+from .fan import Fan
+from .sampling import Sampling
+
+
+@dataclass(frozen=True, eq=False)
+class BMode:
+    """A B-mode sweep. `read_envelope(plane)` gives linear amplitude, (line, sample)."""
+
+    fan: Fan
+    read_envelope: Callable[[int], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Acquisition:
+    """One ARFI sweep.
+
+    `read_iq(plane, frames)` gives baseband complex64 of shape (frame, line, sample) for
+    ascending frame indices, and may be called from several threads. Frames at negative
+    times are references. `notes` records how the file was read.
+    """
+
+    fan: Fan
+    time_ms: Floats
+    usable: Mask
+    demodulation_frequency_hz: float | Floats
+    sound_speed_m_s: float
+    read_iq: Callable[[int, Sequence[int]], Complexes]
+    bmode: BMode | None = None
+    lines_per_push: int | None = None
+    source: Path | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def sampling(self) -> Sampling:
+        depth_mm, lateral_mm = self.fan.depth_mm, self.fan.lateral_mm
+        sample_spacing_mm = float(depth_mm[-1] - depth_mm[0]) / (len(depth_mm) - 1)
+        line_steps_mm = np.abs(np.diff(lateral_mm))
+        return Sampling(
+            sampling_frequency_hz=1e3 * self.sound_speed_m_s / (2 * sample_spacing_mm),
+            demodulation_frequency_hz=self.demodulation_frequency_hz,
+            sound_speed_m_s=self.sound_speed_m_s,
+            line_spacing_mm=float(np.median(line_steps_mm)) if len(line_steps_mm) else None,
+        )
+
+
+class ReadMaps(Protocol):
+    """One plane as float32 (time, line, sample), at ascending time indices or else at all."""
+
+    def __call__(self, plane: int, times: Sequence[int] | None = None, /) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Precomputed:
+    """A sweep whose displacement another program estimated, or a B-mode sweep alone.
+
+    `read_displacement` gives µm, positive away from the probe, and `read_correlation` 0 to 1.
+    For B-mode alone both are None, `time_ms` is empty and `fan` is the B-mode's.
+    """
+
+    fan: Fan
+    time_ms: Floats
+    read_displacement: ReadMaps | None
+    read_correlation: ReadMaps | None = None
+    bmode: BMode | None = None
+    source: Path | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
+Sweep = Acquisition | Precomputed

@@ -1,0 +1,1 @@
+"""Safe writes, and image files as arrays with their place in RAS."""

@@ -1,0 +1,124 @@
+"""Reading the native file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from ....core.errors import ArfiError
+from ... import validation
+from ...containers import hdf5
+from ...containers.stored import ORDER, Planes, Stored, shape_text
+from ...containers.variables import Variables, open_variables
+from ...paths import folded
+from ...recording import Recording
+from ...sidecar.description import Description
+from ...sidecar.keys import ORIENTATION_KEYS
+from .writer import AXES, FORMAT, VERSION
+
+_CONSTANTS = ("sound_speed_m_s", "probe_radius_mm", "lines_per_push")
+_APPLIED_BEFORE_WRITING = ("format", "conjugate", "carrier_kept")
+
+
+def recognises(path: Path, contents: frozenset[str]) -> bool:
+    return FORMAT in contents or "arfi" in contents
+
+
+def has_applied_sidecar(path: Path) -> bool:
+    """Whether the TOML file of the same stem describes what this file was converted from."""
+    with h5py.File(path) as file:
+        return "sidecar_applied" in file.attrs
+
+
+def read(path: Path, description: Description) -> Recording:
+    variables = open_variables(path)
+    file = variables.file
+    _check_version(file)
+    planes = _planes(variables.array("arfi/iq"))
+    validation.check_size(planes.shape)
+    stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
+    stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
+    notes = _notes(file)
+    _check_not_applied_twice(notes, description)
+    if "angle_unit" in notes:
+        stated["angle_unit"] = "deg"
+    usable = None
+    if variables.has("arfi/usable"):
+        flags = variables.values("arfi/usable")
+        usable = validation.vector("arfi/usable", flags, planes.shape[1], "frames") != 0
+    known = folded(hdf5.text_attribute(file, "orientation_known") or "true")
+    return Recording(
+        "native HDF5",
+        "echoes",
+        planes.shape,
+        planes.read,
+        stated,
+        needs=("angle_deg", "probe_radius_mm"),
+        usable=usable,
+        unsigned=planes.is_unsigned,
+        orientation_known=known in ("true", "1", "1.0"),
+        bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
+        variables=variables,
+        notes=notes,
+    )
+
+
+def _planes(iq: Stored) -> Planes:
+    if len(iq.shape) == 5 and iq.shape[4] == 2:
+        return Planes([iq], (*ORDER, "iq"))
+    if len(iq.shape) == 4 and (planes := Planes([iq], ORDER)).is_complex:
+        return planes
+    is_reversed = len(iq.shape) == 5 and iq.shape[0] == 2
+    raise ArfiError(
+        f"arfi/iq is {shape_text(iq.shape)}, but must be plane x frame x line x sample x 2."
+        + " MATLAB reverses the axes: write permute(iq, [5 4 3 2 1])." * is_reversed
+    )
+
+
+def _notes(file: h5py.File | None) -> dict[str, str]:
+    group = file and hdf5.find(file, "notes")
+    return {
+        f"original_{key}" if key in _APPLIED_BEFORE_WRITING else key: text
+        for key in (group.attrs if group else ())
+        if (text := hdf5.text_attribute(group, key))
+    }
+
+
+def _check_not_applied_twice(notes: dict[str, str], description: Description) -> None:
+    """A rig's TOML file, given again for a converted case, would swap left and right back."""
+    for related in (ORIENTATION_KEYS, ("angle_unit",), ("bmode_angle_offset_deg",)):
+        given = [key for key in related if key in description.settings]
+        if given and (applied := [f"{key} = {notes[key]}" for key in related if key in notes]):
+            raise ArfiError(
+                f"it was converted with {', '.join(applied)}, which its angles and lines "
+                f"already reflect. Leave out {', '.join(given)}, or convert the original again."
+            )
+
+
+def _check_version(file: h5py.File | None) -> None:
+    if folded(hdf5.text_attribute(file, "format") or "") != FORMAT:
+        raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
+    version = hdf5.text_attribute(file, "version")
+    if version is None or not re.fullmatch(r"\d+(\.\d*)?", version):
+        raise ArfiError(f"the attribute version is missing, or is no number. Set it to {VERSION}.")
+    if float(version) > VERSION:
+        raise ArfiError(
+            f"it has format version {version}, newer than the {VERSION} that this release reads. "
+            "Update ARFIDisplacement."
+        )
+
+
+def _fields(variables: Variables, group: str, *names: str) -> dict[str, Any]:
+    return {name: variables.values(f"{group}/{name}") for name in names}
+
+
+def _read_bmode(variables: Variables) -> Recording:
+    envelope = variables.array("bmode/envelope")
+    if len(envelope.shape) != 3:
+        raise ArfiError(
+            f"bmode/envelope is {shape_text(envelope.shape)}, but must be plane x line x sample."
+        )
+    planes = Planes([envelope], ("plane", "line", "sample"))
+    stated = _fields(variables, "bmode", *AXES) | {"bmode_scale": "linear"}
+    return Recording("native HDF5", "bmode", planes.shape, planes.read, stated)

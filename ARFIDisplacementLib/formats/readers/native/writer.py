@@ -1,0 +1,84 @@
+"""Writing the native file."""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from ....core.acquisition import Acquisition, BMode
+from ....core.files.atomic import atomic_file
+from ....core.progress import Progress, silent
+from ...paths import located
+
+FORMAT = "arfi-acquisition"
+VERSION = 1
+AXES = ("angle_deg", "lateral_mm", "depth_mm")
+_WRITE_BLOCK_SAMPLES = 2**22
+
+
+def write(acquisition: Acquisition, path: str | Path, progress: Progress = silent) -> None:
+    """Write a few frames at a time. `path` is replaced only once the whole file is there.
+
+    I/Q is stored as int16 where that loses nothing, and otherwise as float32.
+    """
+    path = Path(path)
+    # After iq.mat becomes iq.h5, iq.toml must not conjugate or mirror the data a second time.
+    sidecar_applied = "format" in acquisition.notes and located(path.with_suffix(".toml")).exists()
+    with atomic_file(path) as draft:
+        for dtype in (np.int16, np.float32):
+            # Through a Python file, a full disk is a plain OSError and HDF5 can still close.
+            with draft.open("w+b") as stream, h5py.File(stream, "w") as file:
+                _write_header(file, acquisition)
+                if sidecar_applied:
+                    file.attrs["sidecar_applied"] = True
+                if _write_iq(file["arfi"], acquisition, dtype, progress):
+                    if acquisition.bmode:
+                        _write_bmode(file.create_group("bmode"), acquisition.bmode)
+                    break
+        progress(1, "Writing")
+
+
+def _write_header(file: h5py.File, acquisition: Acquisition) -> None:
+    file.attrs.update(
+        format=FORMAT,
+        version=VERSION,
+        sound_speed_m_s=acquisition.sound_speed_m_s,
+        probe_radius_mm=acquisition.fan.probe_radius_mm,
+        orientation_known=acquisition.fan.orientation_known,
+    )
+    file.create_group("notes", track_order=True).attrs.update(acquisition.notes)
+    if acquisition.lines_per_push:
+        file.attrs["lines_per_push"] = acquisition.lines_per_push
+    file.create_group("arfi").update(
+        {axis: getattr(acquisition.fan, axis) for axis in AXES},
+        time_ms=acquisition.time_ms,
+        usable=acquisition.usable,
+        demodulation_frequency_hz=acquisition.demodulation_frequency_hz,
+    )
+
+
+def _write_iq(group: h5py.Group, acquisition: Acquisition, dtype: Any, progress: Progress) -> bool:
+    """False as soon as a value does not fit `dtype`."""
+    planes, lines, samples = acquisition.fan.shape
+    frames = range(len(acquisition.time_ms))
+    step = max(1, _WRITE_BLOCK_SAMPLES // (lines * samples))
+    iq = group.create_dataset("iq", (planes, len(frames), lines, samples, 2), dtype)
+    for plane in range(planes):
+        progress(plane / planes, "Writing")
+        for start in frames[::step]:
+            block = acquisition.read_iq(plane, frames[start : start + step])
+            pairs = np.ascontiguousarray(block, np.complex64)[..., None].view(np.float32)
+            with np.errstate(invalid="ignore"):
+                stored = pairs.astype(dtype, copy=False)
+            if stored is not pairs and not np.array_equal(stored, pairs):
+                return False
+            iq[plane, start : start + step] = stored
+    return True
+
+
+def _write_bmode(group: h5py.Group, bmode: BMode) -> None:
+    group.update({axis: getattr(bmode.fan, axis) for axis in AXES})
+    envelope = group.create_dataset("envelope", bmode.fan.shape, np.float32)
+    for plane in range(len(envelope)):
+        envelope[plane] = bmode.read_envelope(plane)

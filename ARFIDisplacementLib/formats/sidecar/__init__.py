@@ -1,0 +1,1 @@
+"""What the user states about a recording: TOML keys and tables."""

@@ -1,0 +1,101 @@
+"""A column of numbers from a CSV or text file, such as an encoder's log."""
+
+import math
+import re
+from pathlib import Path
+
+from ...core.errors import ArfiError
+from ..paths import check_present, folded, naming
+from .description import read_text
+from .table_text import Row, header_and_body
+
+_HEADERS = {
+    "angle": r"angle|theta|θ|((?<![a-z])deg(rees?)?+|°)(?![ _]?[cf]|[a-z])",
+    "lateral": r"(?<![a-z])lat",
+    "depth": "depth|axial",
+    "time": "time",
+}
+# What a header's unit is worth in degrees, ms or mm.
+_LENGTHS = {"m": 1e3, "cm": 10.0, "[μu]m": 1e-3}
+_UNITS = {
+    "angle": {"rad(ians?)?": math.degrees(1)},
+    "time": {"s|sec(onds?)?": 1e3, "[μu]s": 1e-3},
+    "lateral": _LENGTHS,
+    "depth": _LENGTHS,
+}
+_UNKNOWN_SCALE = r"(^|[_\[(])(counts|ticks|steps|pulses)[\])]?$"
+_BRACKETS = r" ?[\[(].*"
+_COUNTER_HEADER = (
+    rf"(?=\w)(plane|frame|slice|line|sample)?[ _]?(index|idx|number|no\.?)?({_BRACKETS})?"
+)
+
+
+def read_column(
+    path: Path, quantity: str, column: str | int | None = None, scale: float = 1.0
+) -> list[float]:
+    """The values of `quantity` ("angle", "lateral", "depth" or "time"), in degrees, mm or ms.
+
+    `column` is a header or a number from 1, and is needed where the table is ambiguous. Values
+    are multiplied by `scale`, unless their header names a unit that needs converting.
+    """
+    check_present(path)
+    with naming(path):
+        header, body = header_and_body(read_text(path))
+        if len(body) == 1 and column is None and len(header) < 2:
+            scale = _scale_of("".join(header), quantity) or scale
+            return [scale * body[0].number(i) for i, cell in enumerate(body[0].cells) if cell]
+        index = _given_column(header, column) if column else _column_of(quantity, header, body)
+        scale = _scale_of("".join(header[index : index + 1]), quantity) or scale
+        return [scale * row.number(index) for row in _in_counted_order(header, body)]
+
+
+def _scale_of(name: str, quantity: str) -> float | None:
+    """From the unit that ends a header, as in "angle (rad)" or "time_s"."""
+    if re.search(_UNKNOWN_SCALE, name):
+        raise ArfiError(f"the column {name!r} is in the encoder's own units. Convert it.")
+    units = _UNITS[quantity].items()
+    ends_in = r"(.*[ _/\[(])?({})[\])]?".format
+    return next((scale for unit, scale in units if re.fullmatch(ends_in(unit), name)), None)
+
+
+def _given_column(header: list[str], column: str | int) -> int:
+    if isinstance(column, int):
+        return column - 1
+    for names in (header, [re.sub(_BRACKETS, "", name) for name in header]):
+        if names.count(folded(column)) == 1:
+            return names.index(folded(column))
+    raise ArfiError(f"no one column is headed {column!r}. The headers are {header}.")
+
+
+def _column_of(quantity: str, header: list[str], body: list[Row]) -> int:
+    """The one that is headed so, or else the only one that is not known to hold something else."""
+    numeric = sorted(frozenset.union(*(row.numeric_columns for row in body)))
+    header = header if len(header) > numeric[-1] else []
+    candidates = [i for i, name in enumerate(header) if re.search(_HEADERS[quantity], name)]
+    if not candidates:
+        others = "|".join([*_HEADERS.values(), f"^{_COUNTER_HEADER}$"])
+        candidates = [i for i in numeric if not (header and re.search(others, header[i]))]
+        if len(numeric) == len(candidates) == 2 and _counts(body, numeric[0]):
+            candidates = numeric[1:]
+    if len(candidates) == 1:
+        return candidates[0]
+    cure = "set angle_column to its header or number" if quantity == "angle" else "keep only it"
+    found = "several columns could hold" if candidates else f"none of the columns {header} names"
+    raise ArfiError(f"{found} the {quantity}: {cure}.")
+
+
+def _counts(body: list[Row], column: int) -> bool:
+    """Whether the column counts the rows, from 0 or from 1."""
+    values = [row.number(column) for row in body]
+    return values in (list(range(len(body))), list(range(1, len(body) + 1)))
+
+
+def _in_counted_order(header: list[str], body: list[Row]) -> list[Row]:
+    """Undo a spreadsheet's sort, where a column says which plane each row is for."""
+    for column, name in enumerate(header):
+        filled = all(column in row.numeric_columns for row in body)
+        if filled and re.fullmatch(_COUNTER_HEADER, name):
+            ordered = sorted(body, key=lambda row: row.number(column))
+            if _counts(ordered, column):
+                return ordered
+    return body

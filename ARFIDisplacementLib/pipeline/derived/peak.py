@@ -1,0 +1,25 @@
+"""Peak displacement, and when it is reached."""
+
+import numpy as np
+
+from ...core.progress import Progress
+from ...result import Result
+from ..storage import Map, empty_map
+
+
+def peak_maps(result: Result, progress: Progress) -> dict[str, Map]:
+    """A sample needs an estimate at most times, or its peak may be among those that it lacks."""
+    maps = {}
+    planes = result.fan.shape[0]
+    for done, method in enumerate(result.methods):
+        peak_um = maps[f"peak_{method}"] = empty_map(result.fan.shape)
+        peak_ms = maps[f"time_to_peak_{method}"] = empty_map(result.fan.shape)
+        for plane in range(planes):
+            progress((done + plane / planes) / len(result.methods), "Finding peaks")
+            series_um = result.maps[f"displacement_{method}"][:, plane]
+            highest_um = np.fmax.reduce(series_um, axis=0)
+            is_known = np.isfinite(series_um).mean(axis=0) > 0.5
+            when_ms = result.times_ms[np.argmax(series_um == highest_um, axis=0)]
+            peak_um[plane] = np.where(is_known, highest_um, np.nan)
+            peak_ms[plane] = np.where(is_known, when_ms, np.nan)
+    return maps

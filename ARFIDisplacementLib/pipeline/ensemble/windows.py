@@ -1,0 +1,31 @@
+"""Averages over neighbouring lines and depths."""
+
+import numpy as np
+
+from ...core.arrays import Complexes, Floats
+from ...core.sampling import Sampling
+from ...estimators.kernels import box_sum
+from ...estimators.loupas import angle
+
+SILENCE = np.float32(1e-30)
+"""Added to a divisor, so that no echo at all gives zero."""
+
+
+def lines_across(width_mm: float, sampling: Sampling, at_least: int) -> float:
+    return max(at_least, width_mm / (sampling.line_spacing_mm or np.inf))
+
+
+def level_lines(correlation: Complexes) -> tuple[Complexes, Floats]:
+    """Take out each line's mean phase, which steps from push to push; and return that phase."""
+    total = correlation.sum(axis=-1, keepdims=True)
+    return correlation * (total.conj() / (np.abs(total) + SILENCE)), angle(total)
+
+
+def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:
+    """The mean over a box of (line, depth), which shrinks at the borders."""
+    total = box_sum(box_sum(values, depths, axis=-1), lines, axis=-2)
+    across, along = (
+        box_sum(np.ones(count, np.float32), length, axis=-1)
+        for count, length in zip(values.shape[-2:], (lines, depths), strict=True)
+    )
+    return total * np.outer(1 / across, 1 / along)

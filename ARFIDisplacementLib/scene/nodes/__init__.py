@@ -1,0 +1,1 @@
+"""A case's MRML nodes: volumes, segments and the stored result."""

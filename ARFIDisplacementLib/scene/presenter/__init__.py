@@ -1,0 +1,1 @@
+"""The cases of a scene, and the work that the panel and the console ask for."""

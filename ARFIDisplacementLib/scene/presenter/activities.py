@@ -1,0 +1,103 @@
+"""Long work, as generators that the presenter steps. Each touches the scene only at its end.
+
+Closing one cancels it, so neither a failure nor a cancel leaves a trace.
+"""
+
+from collections.abc import Callable, Collection, Generator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ...core.colours import DISPLACEMENT_RANGE_UM
+from ...core.errors import ArfiError
+from ...core.settings import Settings
+from ...result import Result
+from ...worker import Job, tasks
+from ..nodes import lesions
+from ..nodes.archive import Archive
+from ..nodes.display import limits_of
+from ..nodes.layers import main_names
+from ..nodes.record import storable
+from ..views import table
+from .case import Case
+
+Activity = Generator[tuple[float, str], None, Any]
+"""Yields the fraction done and the current step. Returns the case to show, if any."""
+
+_JOB_SHARE = 0.95
+
+
+@dataclass(frozen=True)
+class Activities:
+    """`case_of` gives the case of a file and its reading options: new, unless it is open."""
+
+    start_job: Callable[..., Job]
+    case_of: Callable[[Path, Mapping[str, Any]], Case]
+
+    def open_acquisition(self, path: Path, reading: Mapping[str, Any]) -> Activity:
+        reading = storable(reading)
+        summary = yield from self._in_child(tasks.summarize, path, reading)
+        case = self.case_of(path, reading)
+        case.update(source=str(path), reading=reading, summary=summary)
+        return case
+
+    def open_result(self, path: Path) -> Activity:
+        archive = Archive()
+        yield from self._in_child(tasks.copy_result, path, archive.path)
+        result, volumes = yield from _converted(archive)
+        case = self.case_of(path, {})
+        case.update(settings=asdict(result.settings))
+        case.take(archive, result, volumes)
+        return case
+
+    def open_sample(self, phantom: str, path: Path, sizes: Mapping[str, Any]) -> Activity:
+        yield from self._in_child(tasks.simulate, phantom, path, dict(sizes))
+        return (yield from self.open_acquisition(path, {}))
+
+    def estimate(self, case: Case, settings: Settings, comparison: str) -> Activity:
+        state, archive = case.state, Archive()
+        if not state.source:
+            raise ArfiError(f"{case.name} is a stored result. Open its acquisition to apply again.")
+        case.require_unedited()
+        source = Path(state.source)
+        yield from self._in_child(tasks.process, source, state.reading, settings, archive.path)
+        result, volumes = yield from _converted(archive, also=case.volumes)
+        if case.node.GetScene():
+            case.require_unedited()
+            case.update(settings=asdict(settings))
+            case.take(archive, result, volumes)
+            if comparison:
+                case.compare(comparison)
+        return case
+
+    def report(self, case: Case, path: Path, then: Callable[[Path], None]) -> Activity:
+        """Of whole segments. Lesions without a CNR yet, such as empty ones, are left out."""
+        case.measure()  # Brings the mirror images up to date.
+        rows = table.measure(case)
+        pairs = [
+            (lesions.in_result_frame(case, lesion), lesions.in_result_frame(case, background))
+            for (lesion, background), row in zip(lesions.pairs(case).items(), rows, strict=True)
+            if background and row.by_method
+        ]
+        archive, time_ms, methods = case.archive, case.state.time_ms, case.result.methods
+        range_um = limits_of(case.volume(methods[0])) if methods else DISPLACEMENT_RANGE_UM
+        yield from self._in_child(tasks.report, archive.path, path, pairs, time_ms, range_um)
+        then(path)
+
+    def _in_child(self, task: Callable[..., Any], *arguments: Any) -> Activity:
+        with self.start_job(task, *arguments) as job:
+            while job.running:
+                fraction, step = job.progress
+                yield _JOB_SHARE * fraction, step
+            return job.outcome()
+
+
+def _converted(archive: Archive, also: Collection[str] = ()) -> Activity:
+    """One volume at a time, so that the GUI gets its turn in between."""
+    result, volumes = Result.load(archive.path), {}
+    for name in result.names:
+        if name in main_names(result) or name in also:
+            yield _JOB_SHARE, "Making volumes"
+            volumes[name] = result.volume(name)
+    yield 1.0, "Making volumes"
+    return result, volumes

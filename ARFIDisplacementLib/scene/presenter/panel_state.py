@@ -1,0 +1,122 @@
+"""What the panel shows, as plain values. The widget only copies them into its controls."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from ...core.settings import Settings
+from ...result import unit_of
+from ..nodes import display, lesions, mirror
+from ..nodes.record import MIRROR, nodes_of
+from ..views.table import Measurement
+from .case import Case
+from .presenter import Presenter
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The entries of a list, as titles by key, and the chosen key."""
+
+    titles: dict[Any, str] = field(default_factory=dict)
+    chosen: Any = None
+
+
+@dataclass(frozen=True)
+class PanelState:
+    cases: Choice
+    busy: bool
+    progress: tuple[float, str]
+    playing: bool
+    unread: str
+    source: str = ""
+    reading: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=lambda: asdict(Settings()))
+    has_result: bool = False
+    can_compare: bool = False
+    orientation_known: bool = True
+    provenance: dict[str, str] = field(default_factory=dict)
+    overlays: Choice = field(default_factory=Choice)
+    opacity: float = 0.0
+    limits: tuple[float, float] = (0.0, 0.0)
+    unit: str = ""
+    times_ms: tuple[float, ...] = ()
+    time_index: int = 0
+    curves: bool = False
+    has_point: bool = False
+    segmentations: Choice = field(default_factory=Choice)
+    segments: dict[str, str] = field(default_factory=dict)
+    lesions: tuple[str, ...] = ()
+    background: str | None = None
+    midline_mm: float | None = None
+    slice_view: str = ""
+    measurements: tuple[Measurement, ...] = ()
+
+
+def panel_state(presenter: Presenter) -> PanelState:
+    # After a failed read, Apply must not seem to be for that file while it is for an earlier one.
+    case = None if presenter.unread else presenter.case
+    cases = Choice({each: each.name for each in presenter.cases}, case)
+    panel = PanelState(
+        cases, presenter.busy, presenter.progress, presenter.playing, presenter.unread
+    )
+    if case is None:
+        return panel
+    state = case.state
+    panel = replace(
+        panel,
+        source=state.source,
+        reading=state.reading,
+        summary=state.summary,
+        settings=panel.settings | state.settings,
+        can_compare=bool(state.source),
+    )
+    return _with_measuring(_with_viewing(panel, case), case) if case.has_result else panel
+
+
+def _with_viewing(panel: PanelState, case: Case) -> PanelState:
+    state, result = case.state, case.result
+    names = sorted(result.names, key=lambda name: display.STYLES.index(display.style_of(name)))
+    shown, made = case.volumes.get(state.overlay), result.provenance
+    times_ms = tuple(map(float, result.times_ms))
+    return replace(
+        panel,
+        has_result=True,
+        orientation_known=result.fan.orientation_known,
+        can_compare=panel.can_compare or "difference" in names,
+        provenance={
+            "created": made.created,
+            **made.processing,
+            **{
+                name: str(value)
+                for name, value in result.applied_settings(include_paths=True).items()
+                if value is not None
+            },
+            **made.versions,
+            **{f"{method} model": digest[:12] for method, digest in made.model_sha256.items()},
+        },
+        overlays=Choice({name: display.title_of(name) for name in names}, state.overlay),
+        opacity=state.opacity,
+        limits=display.limits_of(shown) if shown else display.style_of(state.overlay).limits,
+        unit=unit_of(state.overlay),
+        times_ms=times_ms,
+        time_index=times_ms.index(state.time_ms) if state.time_ms in times_ms else 0,
+        curves=state.curves,
+        has_point=case.get("point") is not None,
+    )
+
+
+def _with_measuring(panel: PanelState, case: Case) -> PanelState:
+    nodes = nodes_of(case.scene, "vtkMRMLSegmentationNode")
+    background = lesions.background_id(case)
+    has_midline = background == MIRROR and case.get("midline")
+    return replace(
+        panel,
+        segmentations=Choice({node: node.GetName() for node in nodes}, case.get("segmentation")),
+        segments=lesions.drawn_segments(case),
+        lesions=tuple(lesions.lesion_ids(case)),
+        background=background,
+        midline_mm=mirror.offset_mm(case) if has_midline else None,
+        slice_view=case.state.slice_view,
+        # While the times play, the numbers are those of a picture that has passed.
+        measurements=() if panel.playing else tuple(case.measurements),
+    )

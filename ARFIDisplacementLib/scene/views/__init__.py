@@ -1,0 +1,1 @@
+"""What the slice, plot and table views show."""

@@ -1,0 +1,189 @@
+"""What the slice views show: displacement over B-mode, or the methods side by side."""
+
+import numpy as np
+import slicer
+
+from ...core.arrays import Floats
+from ..nodes import bridge, display
+from ..nodes.display import BMODE
+from ..nodes.layers import NO_ESTIMATE, Layers
+from ..nodes.record import nodes_of
+from . import layout
+from .layout import SLICE_VIEWS
+
+COMPARED = ("displacement_cnn", "displacement_loupas", "difference")
+_TINT = 0.8  # Of the overlay's opacity, for tissue without an estimate.
+_SIDES = ("L", "R", "P", "A", "I", "S")
+_NO_SIDES = ("-X", "+X", "-Y", "+Y", "-Z", "+Z")
+
+
+def shown_names(case: Layers) -> tuple[str, ...]:
+    """The overlay of each slice view."""
+    return COMPARED if case.state.comparison else (case.state.overlay,) * len(SLICE_VIEWS)
+
+
+def show_layers(case: Layers) -> None:
+    names = shown_names(case)
+    bmode = case.volume(BMODE) if BMODE in case.result.names else None
+    label = None if names[0] == BMODE else case.no_estimate(names[0])
+    for view, name in zip(SLICE_VIEWS, names, strict=True):
+        overlay = None if name == BMODE else case.volume(name)
+        composite = composite_node(case.scene, view)
+        with slicer.util.NodeModify(composite):
+            composite.SetBackgroundVolumeID(_id(bmode))
+            composite.SetForegroundVolumeID(_id(overlay))
+            composite.SetLabelVolumeID(_id(label))
+            composite.SetCompositing(composite.Alpha)
+            composite.SetClipToBackgroundVolume(False)  # The ARFI sweep may be the wider one.
+            _link(composite, bool(case.state.comparison))
+    # Slicer swaps legends when the user changes a layer, but not when a program does.
+    for legend in nodes_of(case.scene, "vtkMRMLColorLegendDisplayNode"):
+        legend.Modified()
+    show_opacity(case)
+    name_sides(case.scene, known=case.result.fan.orientation_known)
+
+
+def keep_tint(case: Layers, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
+    """The Segment Editor empties the label layer, just when shadows must not pass for lesions."""
+    overlays = {node.GetID() for name, node in case.volumes.items() if name != BMODE}
+    if composite.GetLabelVolumeID() is None and composite.GetForegroundVolumeID() in overlays:
+        composite.SetLabelVolumeID(_id(case.get(NO_ESTIMATE)))
+
+
+def name_sides(scene: slicer.vtkMRMLScene, *, known: bool) -> None:
+    """The Data Probe and the orientation markers take their letters from the view nodes."""
+    for view in nodes_of(scene, "vtkMRMLAbstractViewNode"):
+        if not known or view.GetAxisLabel(0) == _NO_SIDES[0]:
+            for index, label in enumerate(_SIDES if known else _NO_SIDES):
+                view.SetAxisLabel(index, label)
+
+
+def show_opacity(case: Layers) -> None:
+    for view in SLICE_VIEWS:
+        composite = composite_node(case.scene, view)
+        composite.SetForegroundOpacity(case.state.opacity)
+        composite.SetLabelOpacity(_TINT * case.state.opacity)
+
+
+def is_shown(case: Layers) -> bool:
+    composite = composite_node(case.scene, "Red")
+    shown = {composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID()}
+    return any(node.GetID() in shown for node in case.volumes.values())
+
+
+def share_scale(case: Layers, name: str, limits: tuple[float, float]) -> None:
+    """Give one range to every volume of this one's kind."""
+    for other, node in case.volumes.items():
+        same_kind = display.style_of(other) == display.style_of(name)
+        if same_kind and not np.allclose(display.limits_of(node), limits):
+            node.GetDisplayNode().SetWindowLevelMinMax(*limits)
+
+
+def aim(case: Layers, point_ras: tuple[float, ...] | None = None) -> None:
+    """Turn the views, fit the case into them, and slice through a point or else its middle."""
+    middle = _corners_ras(case).mean(axis=0)
+    through = _voxel_centre(case, middle if point_ras is None else point_ras)
+    for view, orientation in SLICE_VIEWS.items():
+        node = slice_node(case.scene, view)
+        with slicer.util.NodeModify(node):
+            node.SetOrientation(case.state.comparison or orientation)
+            node.SetXYZOrigin(0, 0, 0)
+            node.JumpSliceByCentering(*middle)
+            node.JumpSliceByOffsetting(*through)
+    fit(case)
+
+
+def fit(case: Layers) -> None:
+    """Zoom each view so that the case fills it."""
+    low, high = _corners_ras(case)
+    for view in SLICE_VIEWS:
+        node = slice_node(case.scene, view)
+        axes = np.abs(bridge.from_vtk_matrix(node.GetSliceToRAS())[:3, :2])
+        pixels = np.maximum(node.GetDimensions()[:2], 1)
+        pixel_mm = 1.05 * np.max((high - low) @ axes / pixels)
+        node.SetFieldOfView(*(pixel_mm * pixels), node.GetFieldOfView()[2])
+
+
+def sizes_px(scene: slicer.vtkMRMLScene) -> list[tuple[int, ...]]:
+    return [slice_node(scene, view).GetDimensions() for view in SLICE_VIEWS]
+
+
+def crossing_point(case: Layers, near_ras: tuple[float, ...] | None) -> tuple[float, ...]:
+    """Where the three slices meet. Side by side they are one, and the point stays near the last."""
+    nodes = [slice_node(case.scene, view) for view in SLICE_VIEWS]
+    planes = [bridge.from_vtk_matrix(node.GetSliceToRAS())[:3] for node in nodes]
+    normals = np.array([plane[:, 2] for plane in planes])
+    start = planes[0][:, 3] if near_ras is None else np.array(near_ras)
+    offsets = [plane[:, 2] @ (plane[:, 3] - start) for plane in planes]
+    return tuple(start + np.linalg.lstsq(normals, offsets, rcond=1e-3)[0])
+
+
+def arrange(case: Layers) -> None:
+    """Lay out the screen for the case's views, plots and table."""
+    charts = [chart for _, chart in sorted(case.with_prefix("chart.").items())]
+    table = case.get("table")
+    layout.arrange(
+        case.scene, in_a_row=bool(case.state.comparison), plots=len(charts), table=bool(table)
+    )
+    # A view exists only once a layout has held it.
+    for tag, chart in zip(layout.PLOT_VIEWS, charts, strict=False):
+        if view := case.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"):
+            view.SetPlotChartNodeID(chart.GetID())
+    if view := _table_view(case.scene):
+        view.SetTableNodeID(_id(table))
+
+
+def fit_columns(case: Layers) -> None:
+    """Slicer sizes a table's columns when the view changes, but not when the table does."""
+    if (view := _table_view(case.scene)) and view.GetTableNode() == case.get("table"):
+        view.Modified()
+
+
+def release(case: Layers) -> None:
+    """Hand the views back as Slicer has them by default."""
+    if case.state.comparison:
+        for view, orientation in SLICE_VIEWS.items():
+            _link(composite_node(case.scene, view), False)
+            slice_node(case.scene, view).SetOrientation(orientation)
+    layout.release(case.scene)
+
+
+def slice_node(scene: slicer.vtkMRMLScene, view: str) -> slicer.vtkMRMLSliceNode:
+    return scene.GetSingletonNode(view, "vtkMRMLSliceNode")
+
+
+def composite_node(scene: slicer.vtkMRMLScene, view: str) -> slicer.vtkMRMLSliceCompositeNode:
+    """Slicer makes this only with the view's widget, which may not exist."""
+    if (node := scene.GetSingletonNode(view, "vtkMRMLSliceCompositeNode")) is None:
+        node = slicer.vtkMRMLSliceCompositeNode()
+        node.SetLayoutName(view)
+        node = scene.AddNode(node)
+    return node
+
+
+def _table_view(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLTableViewNode | None:
+    return scene.GetSingletonNode(layout.TABLE_VIEW, "vtkMRMLTableViewNode")
+
+
+def _link(composite: slicer.vtkMRMLSliceCompositeNode, linked: bool) -> None:
+    composite.SetLinkedControl(linked)
+    composite.SetHotLinkedControl(linked)
+
+
+def _corners_ras(case: Layers) -> Floats:
+    bounds = [0.0] * 6
+    case.anchor.GetRASBounds(bounds)
+    return np.array([bounds[::2], bounds[1::2]])
+
+
+def _voxel_centre(case: Layers, point_ras: tuple[float, ...]) -> tuple[float, ...]:
+    to_case, ijk_to_ras = (
+        bridge.transform_between(None, case.anchor),
+        bridge.ijk_to_ras_of(case.anchor),
+    )
+    ijk = np.linalg.solve(ijk_to_ras, [*to_case.TransformDoublePoint(tuple(point_ras)), 1]).round()
+    return tuple(to_case.GetInverse().TransformDoublePoint((ijk_to_ras @ ijk)[:3].tolist()))
+
+
+def _id(node: slicer.vtkMRMLNode | None) -> str | None:
+    return node.GetID() if node else None
