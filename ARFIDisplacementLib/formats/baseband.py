@@ -63,8 +63,9 @@ def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
 
 
 def _frame_with_echoes(stored: Acquisition) -> NDArray[Any]:
-    """The last reference of the middle plane or, where that is blank, of another."""
-    reference = int(np.flatnonzero(stored.usable & (stored.time_ms < 0))[-1])
+    """A frame at rest from the middle plane or, where that is blank, from another."""
+    references = stored.usable & (stored.time_ms < 0)
+    reference = int(np.flatnonzero(references if references.any() else stored.usable)[-1])
     for share in (0.5, 0.25, 0.75):
         frame = stored.read_iq(int(share * stored.fan.shape[0]), [reference])[0]
         frame[~np.isfinite(frame)] = 0

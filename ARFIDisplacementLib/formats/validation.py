@@ -142,11 +142,6 @@ def check_times(time_ms: Floats) -> None:
 
 
 def check_ensemble(time_ms: Floats, usable: Mask) -> None:
-    if not (usable & (time_ms < 0)).any():
-        raise ArfiError(
-            f"there is no usable reference frame: time_ms {_span(time_ms)}, and references are "
-            "the frames at negative times. Count time from the end of the last push."
-        )
     if not (usable & (time_ms >= 0)).any():
         raise ArfiError(
             f"there is no usable frame after the push: time_ms {_span(time_ms)}, and time 0 is "

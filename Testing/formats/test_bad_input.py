@@ -26,8 +26,6 @@ WRONG_FIELDS = [
     ({"usable": [1, 1]}, "usable has 2 value.*6 frames"),
     ({"demodulation_frequency_hz": [5e6, 4e6]}, "2 value.*96 samples"),
     ({"bmode/envelope": np.ones((2, 2, 2))}, "bmode/angle_deg is missing"),
-    ({"time_ms": truth.TIME_MS + 1}, "no usable reference"),
-    ({"usable": [0, 0, 1, 1, 1, 1]}, "no usable reference"),
     ({"time_ms": truth.TIME_MS - 1}, "no usable frame after the push"),
     ({"time_ms": truth.TIME_MS[::-1]}, "must increase"),
     ({"angle_deg": [0, 1, np.nan, 3, 4]}, "angle_deg.*not finite"),
@@ -56,6 +54,11 @@ WRONG_FIELDS = [
 def test_the_error_names_the_file_and_the_cause(tmp_path, changes, cause):
     with pytest.raises(ArfiError, match=rf"(?s)case\.h5: .*{cause}"):
         read(write_native(tmp_path / "case.h5", **changes))
+
+
+def test_an_ensemble_needs_no_frame_before_the_push(tmp_path):
+    acquisition = read(write_native(tmp_path / "case.h5", time_ms=truth.TIME_MS + 1))
+    np.testing.assert_array_equal(truth.all_iq(acquisition), truth.baseband())
 
 
 def test_a_stated_unit_is_converted(tmp_path):
