@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..core.errors import ArfiError
+from ..core.files.atomic import refuse_to_replace
 from ._progress import progress_bar
 from ._read_options import with_read_options
 
@@ -43,11 +44,7 @@ def command(
     acquisition = read(case, **read_options)
     if not isinstance(acquisition, Acquisition):
         raise ArfiError(f"{case}: it holds no I/Q to convert. `arfi process` takes it as it is.")
-    if target.exists() and any(map(target.samefile, case_files(case, **read_options))):
-        raise ArfiError(f"{target}: this is part of the input. Write to another file.")
-    try:
-        with progress_bar() as progress:
-            native.write(acquisition, target, progress)
-    except OSError as error:
-        raise ArfiError(f"{target}: it cannot be written ({error.strerror or error}).") from error
+    refuse_to_replace(target, [case, *case_files(case, **read_options)])
+    with progress_bar() as progress:
+        native.write(acquisition, target, progress)
     click.echo(f"Wrote {target}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..core.progress import part_of
-from ..core.settings import Settings
+from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ._progress import progress_bar
 from ._read_options import with_read_options
 from ._settings import settings_options
@@ -58,8 +58,13 @@ def command(
     if scene:
         require_mrml()
     acquisition = formats.read(case, **read_options)
+    inputs = [case, *formats.case_files(case, **read_options)]
+    if settings.model:
+        inputs.append(Path(settings.model))
+    if settings.normalize not in (None, NORMALIZE_BY_CASE):
+        inputs += formats.case_files(str(settings.normalize))
     # The folder comes first, so that one that cannot be written costs no waiting.
-    with progress_bar() as progress, replacing_run(out) as draft:
+    with progress_bar() as progress, replacing_run(out, inputs) as draft:
         result = process(acquisition, settings, progress=part_of(progress, 0, 0.8), threads=threads)
         write_files(result, draft, part_of(progress, 0.8, 1), threads)
         if scene:

@@ -11,6 +11,7 @@ import numpy as np
 from ..core.acquisition import Acquisition, BMode
 from ..core.arrays import Complexes, Floats
 from ..core.fan import Fan
+from ..core.files.outputs import replacing_files
 from ..core.progress import Progress, silent
 from ..formats.readers import native
 from ..formats.segmentation import Segment, write_segmentation
@@ -132,6 +133,7 @@ def sphere_case(
 def write_case(case: SimulatedCase, path: Path | str, progress: Progress = silent) -> Path:
     """Write the native file, and beside it the segmentation, whose path is returned."""
     segmentation_path = Path(path).with_suffix(".seg.nrrd")
-    native.write(case.acquisition, Path(path), progress)
-    write_segmentation(case.segments(), segmentation_path)
+    with replacing_files(Path(path).parent, named=[Path(path).name]) as draft:
+        native.write(case.acquisition, draft / Path(path).name, progress)
+        write_segmentation(case.segments(), draft / segmentation_path.name)
     return segmentation_path

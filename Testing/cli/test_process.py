@@ -221,7 +221,7 @@ def test_a_full_disk_is_one_line_and_harms_nothing(case_file, earlier_run, optio
         text=True,
     )
     assert (ran.returncode, ran.stderr.count("\n")) == (1, 1), ran.stderr
-    assert "could not be written (File too large)" in ran.stderr
+    assert "does not allow so large a file" in ran.stderr
 
 
 @posix_only

@@ -72,7 +72,7 @@ def test_a_cancelled_run_leaves_the_folder_as_it_was(results, folder):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("failing_move", [1, 5, 12, 16])
+@pytest.mark.parametrize("failing_move", [1, 5, 12, 14])
 def test_a_failure_while_files_are_swapped_is_undone(results, folder, monkeypatch, failing_move):
     moves = []
 
@@ -84,17 +84,18 @@ def test_a_failure_while_files_are_swapped_is_undone(results, folder, monkeypatc
 
     before = contents(folder)
     monkeypatch.setattr(Path, "rename", rename)
-    with pytest.raises(ArfiError, match=r"Permission denied.*intact"):
+    with pytest.raises(ArfiError, match="permission is denied"):
         write_folder(results["loupas"], folder)
     assert contents(folder) == before
 
 
 def test_the_draft_of_a_killed_run_is_cleared_up_a_day_later(results, folder):
-    for name in ("old", "running"):
-        (folder / f".arfi-draft-{name}").mkdir()
-    os.utime(folder / ".arfi-draft-old", (0, 0))
+    for name in ("0a1b2c", "draft-x_1y2z3w", "notes", "ffffff"):
+        (folder / f".arfi-{name}").mkdir()
+        if name != "ffffff":
+            os.utime(folder / f".arfi-{name}", (0, 0))
     write_folder(results["loupas"], folder)
-    assert listing(folder) == OF_LOUPAS | {".arfi-draft-running"}
+    assert listing(folder) == OF_LOUPAS | {".arfi-ffffff", ".arfi-notes"}
 
 
 def test_a_loaded_result_can_be_written_over_its_own_folder(small_result_folder, tmp_path):

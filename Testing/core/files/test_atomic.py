@@ -12,6 +12,6 @@ def test_a_full_disk_names_the_file_and_leaves_it_as_it_was(tmp_path):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     (page := tmp_path / "report.html").write_text("earlier")
-    with pytest.raises(OSError, match=r"No space.*report\.html"):
+    with pytest.raises(OSError, match=r"report\.html.*disk is full"):
         fill_the_disk()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
