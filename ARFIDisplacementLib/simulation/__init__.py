@@ -1,6 +1,29 @@
 """Simulated I/Q with known truth, for the demo, the tests and training."""
 
-from .case import SimulatedCase, prostate_case, sphere_case, write_case
+from .anatomy import Anatomy, Body, calcification, cyst
+from .case import SimulatedCase, write_case
+from .population import random_anatomy
+from .push import Push
 from .sequence import FULL_SIZE, Sequence
+from .subjects import prostate_case, random_patient, sphere_case
+from .tissue import sphere_phantom
+from .troubles import Troubles, random_troubles
 
-__all__ = ["FULL_SIZE", "Sequence", "SimulatedCase", "prostate_case", "sphere_case", "write_case"]
+__all__ = [
+    "FULL_SIZE",
+    "Anatomy",
+    "Body",
+    "Push",
+    "Sequence",
+    "SimulatedCase",
+    "Troubles",
+    "calcification",
+    "cyst",
+    "prostate_case",
+    "random_anatomy",
+    "random_patient",
+    "random_troubles",
+    "sphere_case",
+    "sphere_phantom",
+    "write_case",
+]

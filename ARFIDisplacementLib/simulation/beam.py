@@ -37,6 +37,11 @@ class Beam:
     def lateral_reach_mm(self) -> float:
         return (7.5 if self.side_lobes else 3.2) * self.lateral_sigma_mm * self.end_widening
 
+    def sigmas_on(self, scan: "Scan") -> Floats:
+        """The lateral and axial sigmas, in this scan's lines and samples."""
+        lines = self.lateral_sigma_mm / scan.line_spacing_mm
+        return np.array([lines, self.axial_sigma_mm / scan.sampling.sample_spacing_mm])
+
     def pulse(self, delay_mm: Floats) -> Complexes:
         """The complex envelope, whose power is centred on zero delay."""
         front = 2 / (1 + self.ringing)
@@ -97,7 +102,13 @@ class Scan:
         return np.arange(self.lines) // self.lines_per_push
 
     @property
+    def line_offset_mm(self) -> Floats:
+        """How far each line of a push lies from its axis."""
+        return (
+            np.arange(self.lines_per_push) - (self.lines_per_push - 1) / 2
+        ) * self.line_spacing_mm
+
+    @property
     def push_lateral_mm(self) -> Floats:
         """Each push lies in the middle of its lines."""
-        half_span_mm = (self.lines_per_push - 1) / 2 * self.line_spacing_mm
-        return self.lateral_mm[:: self.lines_per_push] + half_span_mm
+        return self.lateral_mm[:: self.lines_per_push] - self.line_offset_mm[0]

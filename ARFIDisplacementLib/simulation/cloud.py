@@ -14,10 +14,15 @@ DENSITY_PER_MM3 = 40.0
 
 
 class Cloud:
-    """Made one degree at a time and on demand, so that memory does not grow with the sweep."""
+    """Made one degree at a time and on demand, so that memory does not grow with the sweep.
 
-    def __init__(self, tissue: Tissue, scan: Scan, beam: Beam, seed: int) -> None:
-        self._tissue, self._seed = tissue, seed
+    `margin_mm` adds scatterers beyond both ends of the scan, and leaves the others as they are.
+    """
+
+    def __init__(
+        self, tissue: Tissue, scan: Scan, beam: Beam, seed: int, margin_mm: float = 0.0
+    ) -> None:
+        self._tissue, self._seed, self._margin_mm = tissue, seed, margin_mm
         self._low_mm, self._high_mm = bounds_mm(scan, beam)
         self._sector = lru_cache(maxsize=24)(self._make_sector)
 
@@ -41,15 +46,19 @@ class Cloud:
         """Rows of R, A, S and amplitude."""
         inner_mm, outer_mm = PROBE_RADIUS_MM + self._low_mm[2], PROBE_RADIUS_MM + self._high_mm[2]
         ring_mm2, half_length_mm = float(outer_mm**2 - inner_mm**2), float(self._high_mm[0])
-        count = int(DENSITY_PER_MM3 * np.pi * ring_mm2 / 360 * 2 * half_length_mm)
-        unit = np.random.default_rng([self._seed, 0, degree % 360]).random((3, count), np.float32)
+        per_mm = DENSITY_PER_MM3 * np.pi * ring_mm2 / 360
+        rng = np.random.default_rng([self._seed, 0, degree % 360])
+        within, beyond = (
+            rng.random((3, int(per_mm * 2 * length_mm)), np.float32)
+            for length_mm in (half_length_mm, self._margin_mm)
+        )
+        within[2] = half_length_mm * (2 * within[2] - 1)
+        beyond[2] = self._margin_mm * (2 * beyond[2] - 1)
+        beyond[2] += np.copysign(half_length_mm, beyond[2])
+        unit = np.concatenate([within, beyond], axis=1)
         radius_mm = np.sqrt(float(inner_mm**2) + ring_mm2 * unit[0])
         angle_rad = np.radians(degree + unit[1])
-        position = [
-            radius_mm * np.sin(angle_rad),
-            radius_mm * np.cos(angle_rad),
-            half_length_mm * (2 * unit[2] - 1),
-        ]
+        position = [radius_mm * np.sin(angle_rad), radius_mm * np.cos(angle_rad), unit[2]]
         amplitude = self._tissue.properties(position).echogenicity
         return np.stack([*position, amplitude], dtype=np.float32)
 

@@ -4,6 +4,8 @@ Every scatterer adds a pulse at its own moved depth, so shear inside the beam de
 the speckle as it does in tissue.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 
@@ -51,6 +53,19 @@ class Imager:
         """Noise-free I/Q, (line, sample), with the scatterers moved this far from rest."""
         sideways = np.any(lateral_um) or np.any(elevation_um)
         weights = self._beam_weights(lateral_um, elevation_um) if sideways else self._weights
+        return self._image(self._deposit(axial_um), weights)
+
+    def weighted_echoes(self, factors: Iterable[Floats | float]) -> Complexes:
+        """I/Q at rest as (factor, line, sample), with each appearance multiplied by the factor."""
+        deposit = self._deposit(0.0)
+        shares, images = deposit.data, []
+        for factor in factors:
+            deposit.data = shares * (np.repeat(factor, 2) if np.ndim(factor) else factor)
+            images.append(self._image(deposit, self._weights))
+        return np.stack(images)
+
+    def _deposit(self, axial_um: Floats | float) -> sparse.csc_array:
+        """From appearances to the depth bins of their push, with the phase that motion adds."""
         axial_mm = np.asarray(axial_um, np.float32) / 1e3
         position = np.clip(self._rest_bin + axial_mm / self._bin_mm, 0, self._bins - 2)
         lower = np.floor(position)
@@ -63,11 +78,13 @@ class Imager:
         rows = np.empty((count, 2), np.int32)
         rows[:, 0] = lower.astype(np.int32) + self.push * self._bins
         rows[:, 1] = rows[:, 0] + 1
-        deposit = sparse.csc_array(
+        return sparse.csc_array(
             (shares.ravel(), rows.ravel(), np.arange(0, 2 * count + 1, 2, dtype=np.int32)),
             shape=(pushes * self._bins, count),
         )
-        binned = (deposit @ weights).reshape(pushes, self._bins, -1).transpose(1, 0, 2)
+
+    def _image(self, deposit: sparse.csc_array, weights: Complexes) -> Complexes:
+        binned = (deposit @ weights).reshape(-1, self._bins, weights.shape[1]).transpose(1, 0, 2)
         iq = self._pulses @ binned.reshape(self._bins, -1)
         return np.ascontiguousarray(iq.T[: self.scan.lines])
 

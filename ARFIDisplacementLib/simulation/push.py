@@ -6,13 +6,17 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .scatterers import Points
+from .shapes import soft_step
+
+REFERENCE_TIME_MS = 0.5
 
 
 @dataclass(frozen=True)
 class Push:
-    """The displacement of tissue of unit compliance, when the response is at its height.
+    """The defaults resemble the prostate sequence: three foci, for a long depth of field.
 
-    The defaults resemble the prostate sequence: three foci, for a long depth of field.
+    Ordinary tissue moves by `peak_um` at the best depth: with waves at `REFERENCE_TIME_MS`, and
+    in a prescribed field at its height. The sigmas are those of a prescribed field.
     """
 
     peak_um: float = 9.0
@@ -21,6 +25,26 @@ class Push:
     unfocused_share: float = 0.55
     lateral_sigma_mm: float = 1.5
     elevation_sigma_mm: float = 2.5
+    duration_ms: float = 0.07  # of each focus: about 300 cycles
+    interval_ms: float = 0.1
+
+    @property
+    def force_sigmas_mm(self) -> tuple[float, float]:
+        """Lateral and elevation. The force is narrower than the displacement that it leaves."""
+        return self.lateral_sigma_mm / 3, self.elevation_sigma_mm / 3
+
+    @property
+    def start_times_ms(self) -> Floats:
+        """The foci fire from deep to shallow (Chan et al. 2021). The last ends at time 0."""
+        return -self.duration_ms - self.interval_ms * np.arange(len(self.focal_depths_mm))
+
+    def force_profiles(self, depth_mm: Floats) -> Floats:
+        """The force on the axis as (focus, depth), in the order of `start_times_ms`."""
+        foci_mm = np.sort(self.focal_depths_mm)[:, None]
+        focused = np.exp(-0.5 * ((depth_mm - foci_mm) / self.focal_sigma_mm) ** 2)
+        unfocused = soft_step(foci_mm.max() + 15 - depth_mm, 15) / len(foci_mm)
+        share = self.unfocused_share
+        return (share * unfocused + (1 - share) * focused) * soft_step(depth_mm, 5)
 
     def focal_gain(self, depth_mm: Floats) -> Floats:
         def foci(at_mm: Floats) -> Floats:

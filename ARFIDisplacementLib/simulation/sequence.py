@@ -1,15 +1,21 @@
 """How a simulated case is acquired."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.errors import ArfiError
 from .beam import Beam, Scan
 from .push import Push
+from .troubles import Troubles
+
+Mechanics = Literal["waves", "solver", "prescribed"]
 
 REFERENCE_TIMES_MS = (-0.85, -0.725)
 PUSH_TIMES_MS = (-0.6, -0.4, -0.2)
+OFF_AXIS_MM = (-4.8, -4.0, -3.2, -2.4, -1.6, -0.8, 0.8, 1.6, 2.4, 3.2, 4.0, 4.8)
 FULL_SIZE = {
     "planes": 125,
     "sweep_deg": 124.0,
@@ -36,11 +42,29 @@ class Sequence:
     flag_unusable: bool = True
     snr_db: float = 22.0
     drift_um_per_ms: float = 0.0  # RMS; each push has its own velocity
-    recovery_ms: float = 1.0  # the time constant of ordinary tissue; stiffer is quicker
+    recovery_ms: float | None = None  # the time constant of a prescribed field, which it selects
     push: Push = Push()  # noqa: RUF009 (frozen)
     beam: Beam = Beam(downshift_hz_per_mm=8e3)  # noqa: RUF009 (frozen)
     bmode: bool = True
     seed: int = 0
+    mechanics: Mechanics | None = None  # "waves", unless `recovery_ms` is given
+    troubles: Troubles = Troubles()  # noqa: RUF009 (frozen)
+    centre_deg: float = 0.0  # the middle of the sweep
+    off_axis_mm: tuple[float, ...] = OFF_AXIS_MM
+
+    def __post_init__(self) -> None:
+        if self.mechanics not in (None, *get_args(Mechanics)):
+            names = ", ".join(get_args(Mechanics))
+            raise ArfiError(f'There are no mechanics "{self.mechanics}". Choose from {names}.')
+        if self.recovery_ms is not None and self.mechanics not in (None, "prescribed"):
+            raise ArfiError(
+                "With waves, the tissue decides how fast it recovers. "
+                'Leave out recovery_ms, or choose mechanics="prescribed".'
+            )
+
+    @property
+    def chosen_mechanics(self) -> Mechanics:
+        return self.mechanics or ("waves" if self.recovery_ms is None else "prescribed")
 
     @property
     def scan(self) -> Scan:
@@ -67,17 +91,7 @@ class Sequence:
     def angles_deg(self, rng: np.random.Generator) -> Floats:
         """Ascending, and uneven as an encoder's are."""
         if self.planes == 1:
-            return np.zeros(1)
+            return np.full(1, self.centre_deg, float)
         even_deg, step_deg = np.linspace(-0.5, 0.5, self.planes, retstep=True)
-        return self.sweep_deg * (even_deg + step_deg * rng.uniform(-0.2, 0.2, self.planes))
-
-    def response(self, time_ms: float, compliance: Floats) -> Floats:
-        """Displacement relative to ordinary tissue's peak: a quick rise, then recovery."""
-        if time_ms < 0:
-            return np.zeros_like(compliance)
-
-        def course(own_time_ms: Floats) -> Floats:
-            return (1 - 0.8 * np.exp(-own_time_ms / 0.3)) * np.exp(-own_time_ms / self.recovery_ms)
-
-        peak = float(course(np.linspace(0, 2, 201)).max())
-        return compliance / peak * course(float(time_ms) / compliance**0.25)
+        uneven_deg = even_deg + step_deg * rng.uniform(-0.2, 0.2, self.planes)
+        return self.centre_deg + self.sweep_deg * uneven_deg

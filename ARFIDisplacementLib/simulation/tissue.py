@@ -1,4 +1,4 @@
-"""What is scanned: a prostate and the paper's phantom, in RAS millimetres."""
+"""What is scanned, in RAS millimetres, and the paper's phantom."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.colours import HEALTHY, LESION, Colour
-from .shapes import Ellipsoid, soft_step
+from .shapes import Ellipsoid
 
 PROBE_RADIUS_MM = 10.0
 
@@ -16,7 +16,7 @@ Position = Sequence[Floats]
 
 
 class Properties(NamedTuple):
-    """Both are 1 in ordinary tissue. Displacement is proportional to compliance."""
+    """Both are 1 in ordinary tissue. Compliance is the inverse of the shear modulus."""
 
     compliance: Floats
     echogenicity: Floats
@@ -24,52 +24,38 @@ class Properties(NamedTuple):
 
 @dataclass(frozen=True)
 class Tissue:
-    """Properties at any position, and the named bodies that become segments."""
+    """Properties at any position, and the named bodies that become segments.
+
+    `speed_m_s` is the shear-wave speed of ordinary tissue, and `relaxation_ms` is viscosity over
+    shear modulus.
+    """
 
     name: str
     properties: Callable[[Position], Properties]
     bodies: Mapping[str, tuple[Ellipsoid, Colour]]
+    speed_m_s: float
+    relaxation_ms: float
+
+    def shear_speed_m_s(self, position: Position) -> Floats:
+        """The square root of shear modulus over density, at these R, A and S."""
+        return self.speed_m_s / np.sqrt(self.properties(position).compliance)
 
 
-def prostate(*, lesion: bool = True) -> Tissue:
-    """A gland with a capsule, two zones and a urethra, and a stiff lesion on the right."""
-    gland = Ellipsoid((0, 28.5, 0), (21, 15, 17), edge_mm=0.8)
-    transition_zone = Ellipsoid((0, 33, 1), (13, 8.5, 12), edge_mm=1.8)
-    urethra = Ellipsoid((0, 31.5, 0), (1.9, 1.9, 30), edge_mm=0.9)
-    tumour = Ellipsoid((9, 21, 2), (4.6, 3.4, 4.6), edge_mm=1.2)
-    core = replace(tumour, semi_axes_mm=(4, 2.9, 4))
-
-    def properties(position: Position) -> Properties:
-        inside_mm = gland.depth_inside_mm(position)
-        in_gland = soft_step(inside_mm, gland.edge_mm)
-        layers = [
-            (in_gland, 1.0, 1.0),
-            (transition_zone.share(position), 0.72, 0.65),
-            (urethra.share(position) * in_gland, 1.1, 0.4),
-            (tumour.share(position) * lesion, 0.45, 0.8),
-            (np.exp(-0.5 * (inside_mm / 0.5) ** 2), 0.6, 2.6),
-        ]
-        compliance, echogenicity = np.full_like(in_gland, 1.15), np.full_like(in_gland, 1.5)
-        for share, own_compliance, own_echogenicity in layers:
-            compliance += share * (own_compliance - compliance)
-            echogenicity += share * (own_echogenicity - echogenicity)
-        return Properties(compliance * (1 + 0.06 * _texture(position)), echogenicity)
-
-    return Tissue(
-        "prostate",
-        properties,
-        {
-            "Lesion": (core, LESION),
-            "Healthy": (replace(core, centre_mm=(-9, 21, 2)), HEALTHY),
-            "Prostate": (gland, (0.9, 0.9, 0.9)),
-            "Transition zone": (transition_zone, (0.5, 0.75, 0.45)),
-            "Urethra": (replace(urethra, semi_axes_mm=(1.9, 1.9, 16)), (0.75, 0.55, 0.9)),
-        },
-    )
+def relaxation_ms(viscosity_pa_s: float, speed_m_s: float) -> float:
+    """Viscosity over shear modulus, at a density of 1000 kg/m³."""
+    return viscosity_pa_s / speed_m_s**2
 
 
-def sphere_phantom(*, lesion: bool = True, diameter_mm: float = 10.0) -> Tissue:
-    """The paper's phantom: a 16.3 kPa sphere in 10 kPa, which B-mode does not show."""
+def sphere_phantom(
+    *,
+    lesion: bool = True,
+    diameter_mm: float = 10.0,
+    speed_m_s: float = (10 / 3) ** 0.5,
+    stiffness_ratio: float = 1.63,
+    echogenicity: float = 1.0,
+    viscosity_pa_s: float = 0.5,
+) -> Tissue:
+    """A sphere at 20 mm depth. By default the paper's: 16.3 kPa in 10, unseen in B-mode."""
     centre_mm = (0, PROBE_RADIUS_MM + 20, 0)
     sphere = Ellipsoid(centre_mm, [diameter_mm / 2] * 3, edge_mm=min(1.5, diameter_mm / 3))
     core = replace(sphere, semi_axes_mm=[0.4 * diameter_mm] * 3)
@@ -77,35 +63,8 @@ def sphere_phantom(*, lesion: bool = True, diameter_mm: float = 10.0) -> Tissue:
 
     def properties(position: Position) -> Properties:
         share = sphere.share(position) * lesion
-        return Properties(1 + share * (10 / 16.3 - 1), np.ones_like(share))
+        return Properties(1 + share * (1 / stiffness_ratio - 1), 1 + share * (echogenicity - 1))
 
-    bodies = {"Lesion": (core, LESION), "Healthy": (beside, HEALTHY)}
-    return Tissue("sphere phantom", properties, bodies)
-
-
-def with_dropouts(tissue: Tissue, *, cyst: bool, shadow: bool) -> Tissue:
-    """Add an echo-free cyst, or a shadow behind a calcification. Both become segments."""
-    bodies = dict(tissue.bodies)
-    if cyst:
-        bodies["Cyst"] = Ellipsoid((-6, 32, 0), (3.5, 3.5, 3.5), edge_mm=0.3), (0.3, 0.5, 1.0)
-    if shadow:
-        bodies["Shadow"] = Ellipsoid((5, 47, 0), (3.5, 18, 3.5), edge_mm=0.3), (0.4, 0.4, 0.4)
-    silent = [body for name, (body, _) in bodies.items() if name not in tissue.bodies]
-
-    def properties(position: Position) -> Properties:
-        compliance, echogenicity = tissue.properties(position)
-        for body in silent:
-            echogenicity = echogenicity * (1 - body.share(position))
-        return Properties(compliance, echogenicity)
-
-    return Tissue(tissue.name, properties, bodies)
-
-
-def _texture(position: Position) -> Floats:
-    """Fixed unevenness of unit variance, a few millimetres across."""
-    waves = np.random.default_rng(7).normal(0, 0.55, (10, 4)).tolist()
-    right, anterior, superior = position
-    terms = [
-        np.sin(x * right + y * anterior + z * superior + 20 * phase) for x, y, z, phase in waves
-    ]
-    return np.sum(terms, axis=0) * (2 / len(waves)) ** 0.5
+    bodies = ({"Lesion": (core, LESION)} if lesion else {}) | {"Healthy": (beside, HEALTHY)}
+    relaxation = relaxation_ms(viscosity_pa_s, speed_m_s)
+    return Tissue("sphere phantom", properties, bodies, speed_m_s, relaxation)

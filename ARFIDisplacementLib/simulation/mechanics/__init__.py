@@ -1,0 +1,1 @@
+"""How tissue moves after each push: by the wave equation, or as prescribed."""

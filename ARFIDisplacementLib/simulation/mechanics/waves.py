@@ -1,0 +1,94 @@
+"""Waves for whole cases: the exact response of uniform tissue, at an effective speed.
+
+Until a wave has passed a beam, the speed that counts is that along its path from the push. After
+it, the displacement is set by a growing shell of tissue, from which echoes of the wave return.
+This gives the lesions' contrast and the waves' arrival times, but no separate reflected wave.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ..beam import Scan
+from ..cloud import to_ras
+from ..push import Push
+from ..scatterers import Points
+from ..sequence import Sequence
+from ..tissue import Tissue
+from .field import NODE_ELEVATION_MM, NODE_LATERAL_MM, Field
+from .interpolation import cubic_weights
+from .uniform import DEPTH_MM, force_strength, uniform_response
+
+# The shell is a Gaussian less a share of one half as wide. These were fitted to the solver.
+_FIRST_SIGMA_MM, _SIGMA_PER_TRAVEL, _HOLLOW, _DEPTH_STRETCH = 0.4, 0.25, 0.5, 1.0
+_WIDEST_SIGMA_MM = 5.0
+_CELL_MM, _MARGIN_MM = 0.5, 8.0
+_ELEVATION_MM = 1.5 * np.sinh(np.linspace(-2.4, 2.4, 15))
+_LOG_SPEEDS = np.linspace(-1.0, 1.0, 21)  # relative to ordinary tissue
+
+
+def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
+    """The field of the plane at this angle."""
+    scan, push = sequence.scan, sequence.push
+    half_mm = scan.lateral_mm[-1] + np.abs([*sequence.off_axis_mm, _MARGIN_MM]).max()
+    lateral_mm = _CELL_MM * np.arange(-(half_mm // _CELL_MM) - 1, half_mm // _CELL_MM + 2)
+    depth_mm = np.arange(-4, scan.depth_mm[-1] + _MARGIN_MM, _CELL_MM)
+    axes = [axis.astype(np.float32) for axis in (lateral_mm, _ELEVATION_MM, depth_mm)]
+    points = Points(*np.meshgrid(*axes, indexing="ij", sparse=True))
+    slowness = tissue.speed_m_s / tissue.shear_speed_m_s(to_ras(points, angle_deg))
+    to_samples = cubic_weights(depth_mm, scan.depth_mm).T
+    strength = force_strength(push, tissue.speed_m_s, tissue.relaxation_ms)
+    shape = replace(push, peak_um=1)
+
+    def mean_slowness(sigma_mm: float, offset_mm: float) -> Floats:
+        """Over a Gaussian around the path from each push to its beam, as (push, depth)."""
+        path_mm = offset_mm * (np.arange(8) + 0.5) / 8 if offset_mm else np.zeros(1)
+        places_mm = scan.push_lateral_mm + path_mm[:, None]
+        across = _gaussian_weights(lateral_mm, places_mm, sigma_mm).mean(axis=0)
+        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ slowness
+        return (
+            across @ in_plane @ _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm).T
+        )
+
+    def field(time_ms: float, offset_mm: float) -> Floats:
+        if time_ms <= push.start_times_ms.min():
+            return np.zeros((5, len(scan.push_lateral_mm), scan.samples), np.float32)
+        travel_mm = tissue.speed_m_s * (time_ms - push.start_times_ms.mean()) - abs(offset_mm)
+        sigma_mm = min(_FIRST_SIGMA_MM + _SIGMA_PER_TRAVEL * max(travel_mm, 0), _WIDEST_SIGMA_MM)
+        wide, narrow = (np.log(mean_slowness(sigma_mm / n, offset_mm)) for n in (1, 2))
+        log_speed = -(wide + _HOLLOW * (wide - narrow)) @ to_samples
+        table = _table(shape, tissue.speed_m_s, tissue.relaxation_ms, scan, time_ms, offset_mm)
+        return strength * _look_up(table, log_speed)
+
+    return field
+
+
+def _gaussian_weights(grid_mm: Floats, centres_mm: Floats, sigma_mm: float) -> Floats:
+    sigmas = ((grid_mm - centres_mm[..., None]) / sigma_mm).astype(np.float32)
+    weights = np.exp(-0.5 * np.minimum(sigmas**2, 50)) * np.gradient(grid_mm).astype(np.float32)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+@lru_cache(maxsize=1024)
+def _table(
+    push: Push, speed_m_s: float, relaxation_ms: float, scan: Scan, time_ms: float, offset_mm: float
+) -> Floats:
+    """The response of uniform tissue as (node, speed, sample)."""
+    nodes_mm = np.column_stack([offset_mm + NODE_LATERAL_MM, NODE_ELEVATION_MM])
+    speeds_m_s = speed_m_s * np.exp(_LOG_SPEEDS)
+    response = uniform_response(push, speeds_m_s, relaxation_ms, time_ms, nodes_mm)
+    at_samples = response.astype(np.float32) @ cubic_weights(DEPTH_MM, scan.depth_mm).T
+    return np.ascontiguousarray(at_samples.transpose(1, 0, 2))
+
+
+def _look_up(table: Floats, log_speed: Floats) -> Floats:
+    """By a parabola through the three nearest speeds."""
+    first, step = float(_LOG_SPEEDS[0]), float(_LOG_SPEEDS[1] - _LOG_SPEEDS[0])
+    place = np.clip((log_speed - first) / step, 0, len(_LOG_SPEEDS) - 1)
+    nearest = np.clip(np.rint(place), 1, len(_LOG_SPEEDS) - 2)
+    samples, rest = table.shape[-1], place - nearest
+    index = nearest.astype(np.intp) * samples + np.arange(samples)
+    below, at, above = (table.reshape(5, -1).take(index + n * samples, 1) for n in (-1, 0, 1))
+    return at + rest / 2 * (above - below + rest * (above + below - 2 * at))
