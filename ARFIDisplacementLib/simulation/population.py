@@ -105,7 +105,7 @@ def _empty_gland(rng: Rng) -> Anatomy:
 
 
 def _lesion(rng: Rng, anatomy: Anatomy, peripheral: bool) -> Body | None:
-    """4 to 14 mm across, 6 to 8.5 m/s, and from as bright as its zone to 15 dB darker."""
+    """4 to 14 mm across, 6 to 9 m/s, and from as bright as its zone to 15 dB darker."""
     zone = anatomy.gland if peripheral else anatomy.transition_zone
     semi_axes_mm = rng.uniform(2, 7) * rng.uniform([0.85, 0.7, 0.85], [1.15, 1, 1.15])
     darker = 10 ** (-rng.triangular(0, 3, 15) / 20)
@@ -113,7 +113,7 @@ def _lesion(rng: Rng, anatomy: Anatomy, peripheral: bool) -> Body | None:
         _inside(rng, zone),
         _floats(semi_axes_mm),
         rng.uniform(0.8, 1.8),
-        rng.uniform(6.0, 8.5),
+        rng.uniform(6.0, 9.0),
         zone.echogenicity * darker,
     )
     right, anterior, _ = body.centre_mm

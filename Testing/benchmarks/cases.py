@@ -5,7 +5,7 @@ python -m Testing.benchmarks.cases [accuracy] [lesions] [motion] [--seed N]
 
 import argparse
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.ndimage import uniform_filter
 from ARFIDisplacementLib import estimators, process
 from ARFIDisplacementLib.contrast.statistics import compare
 from ARFIDisplacementLib.scan_conversion import ScanConverter
-from ARFIDisplacementLib.simulation import prostate_case, sphere_case
+from ARFIDisplacementLib.simulation import Anatomy, prostate_case, sphere_case
 from Training.tables import markdown
 from Training.yardsticks import INNER, TUNING_LINES, TUNING_WAVELENGTHS
 
@@ -27,7 +27,12 @@ RECOVERY_MS = (0.5, 1.0, 1.5, 2.0, 2.5)
 def simulate(make_case, planes, **options):
     """Planes 1° apart. Gives the case, its acquisition held in memory, and the truth."""
     case = make_case(
-        planes=planes, sweep_deg=planes - 1.0, track_times_ms=TRACKED_MS, bmode=False, **options
+        mechanics="prescribed",
+        planes=planes,
+        sweep_deg=planes - 1.0,
+        track_times_ms=TRACKED_MS,
+        bmode=False,
+        **options,
     )
     frames = range(len(case.acquisition.time_ms))
     iq = [case.acquisition.read_iq(plane, frames) for plane in range(planes)]
@@ -58,9 +63,9 @@ def tuned_loupas_um(acquisition, truth_um):
 def accuracy(seed):
     rows = []
     for name, make_case, planes, snr_db in [
-        ("Prostate", prostate_case, 61, 10),
+        ("Prostate", partial(prostate_case, anatomy=Anatomy()), 61, 10),
         ("Sphere", sphere_case, 25, 10),
-        ("Prostate", prostate_case, 61, 22),
+        ("Prostate", partial(prostate_case, anatomy=Anatomy()), 61, 22),
     ]:
         _, whole, truth_um = simulate(make_case, planes, lines=80, snr_db=snr_db, seed=seed)
         tuned_um = tuned_loupas_um(whole, truth_um)
@@ -93,7 +98,7 @@ def lesions(seed):
     rows, spots = [], []
     for snr_db, diameter_mm in product((10, 22), (2, 5, 10, 0)):
         size_mm = diameter_mm or 5
-        case, acquisition, truth_um = simulate(
+        _, acquisition, truth_um = simulate(
             sphere_case,
             planes=2 * size_mm + 9,
             lines=8 * (2 * size_mm + 5),
@@ -106,7 +111,7 @@ def lesions(seed):
         result = process(acquisition, method="both")
         volumes = {"truth": ScanConverter(result.fan, result.grid)(truth_um)}
         volumes |= {method: result.volume(method) for method in result.methods}
-        found = compare(volumes, *case.segments(0.1))
+        found = compare(volumes, *sphere_case(diameter_mm=size_mm).segments(0.1))
         label = {"Lesion": f"{diameter_mm} mm" if diameter_mm else "None", "SNR, dB": snr_db}
         rows.append(
             label

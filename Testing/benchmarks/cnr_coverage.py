@@ -68,7 +68,7 @@ def scan(seed):
     """One phantom under new speckle and noise: its contrasts, and the kernel matched to the CNN."""
     case = simulation.sphere_case(
         diameter_mm=6, planes=9, sweep_deg=12.0, lines=136, samples=176,
-        track_times_ms=(0.5,), bmode=False, seed=seed,
+        track_times_ms=(0.5,), bmode=False, seed=seed, mechanics="prescribed",
     )  # fmt: skip
     result = arfi.process(case.acquisition, method="both", threads=1)
     volumes = {method: result.volume(method) for method in result.methods}

@@ -11,7 +11,7 @@ import slicer
 from ARFIDisplacement import ARFIDisplacementLogic
 from ARFIDisplacementLib import read_segmentation
 from ARFIDisplacementLib.scene.views import slices
-from ARFIDisplacementLib.simulation.tissue import prostate
+from ARFIDisplacementLib.simulation import Anatomy
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SECTIONS = ("inputSection", "estimateSection", "viewSection", "measureSection")
@@ -41,7 +41,7 @@ def main():
     slicer.util.setStatusBarVisible(False)
     slicer.util.selectModule("ARFIDisplacement")
     logic, ui = ARFIDisplacementLogic(), slicer.util.getModuleWidget("ARFIDisplacement").ui
-    lesion_ras = prostate().bodies["Lesion"][0].centre_mm
+    lesion_ras = Anatomy().lesions[0].centre_mm
     case = logic.loadSample("prostate")
     logic.apply(method="both")
     slices.aim(case, lesion_ras)

@@ -8,7 +8,7 @@ SMALL = {"planes": 3, "lines": 16, "samples": 160}
 
 
 def test_loupas_finds_the_truth_of_a_case_but_for_the_shear_in_its_beam():
-    case = sphere_case(**SMALL, snr_db=40)
+    case = sphere_case(**SMALL, snr_db=40, mechanics="prescribed")
     result = arfi.process(case.acquisition, method="loupas", motion_filter=False, all_times=True)
     for time_ms in 0.25, 0.5, 2.5:
         truth_um = np.array([case.truth_um(plane, time_ms) for plane in range(3)])
@@ -17,7 +17,10 @@ def test_loupas_finds_the_truth_of_a_case_but_for_the_shear_in_its_beam():
 
 
 def test_the_sphere_moves_less_by_the_ratio_of_the_moduli():
-    stiff, plain = (sphere_case(**SMALL | {"planes": 1}, lesion=each) for each in (True, False))
+    stiff, plain = (
+        sphere_case(**SMALL | {"planes": 1}, lesion=each, mechanics="prescribed")
+        for each in (True, False)
+    )
     times_ms, centre = np.linspace(0.1, 1, 19), (8, 130)
     peaks_um = [max(case.truth_um(0, ms)[centre] for ms in times_ms) for case in (stiff, plain)]
     assert peaks_um[0] / peaks_um[1] == pytest.approx(10 / 16.3, rel=0.01)

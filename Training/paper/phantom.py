@@ -26,7 +26,9 @@ _KEPT_SAMPLES, _CUT_MARGIN_MM = 160, 5
 
 
 def experiments(tuned_kernel: dict[str, float], figure_path: Path) -> list[list[Row]]:
-    case = sphere_case(planes=1, track_times_ms=(_TIME_MS,), snr_db=_SNR_DB, bmode=False)
+    case = sphere_case(
+        planes=1, track_times_ms=(_TIME_MS,), snr_db=_SNR_DB, bmode=False, mechanics="prescribed"
+    )
     fan, sampling = case.acquisition.fan, case.acquisition.sampling
     frames = case.acquisition.read_iq(0, [1, 2])
     pair = SimulatedPair(frames[0], frames[1], case.truth_um(0, _TIME_MS), sampling)

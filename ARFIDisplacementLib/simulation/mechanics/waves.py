@@ -5,6 +5,7 @@ it, the displacement is set by a growing shell of tissue, from which echoes of t
 This gives the lesions' contrast and the waves' arrival times, but no separate reflected wave.
 """
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 
@@ -21,9 +22,11 @@ from .field import NODE_ELEVATION_MM, NODE_LATERAL_MM, Field
 from .interpolation import cubic_weights
 from .uniform import DEPTH_MM, force_strength, uniform_response
 
-# The shell is a Gaussian less a share of one half as wide. These were fitted to the solver.
-_FIRST_SIGMA_MM, _SIGMA_PER_TRAVEL, _HOLLOW, _DEPTH_STRETCH = 0.4, 0.25, 0.5, 1.0
-_WIDEST_SIGMA_MM = 5.0
+# The shell is a sum of three Gaussians, each 1.5 times as narrow as the last. The constants were
+# fitted to the solver's on-axis curves up to 1.5 ms, in five spheres and nine prostates.
+_SHELL_WEIGHTS, _RATIO = np.array([3.85, -3.92, 1.07], np.float32), 1.5
+_SIGMA_PER_TRAVEL, _SIGMA_LAG_MM, _DEPTH_STRETCH, _LOCAL_SIGMA_MM = 0.378, 0.23, 1.15, 2.3
+_NARROWEST_SIGMA_MM, _WIDEST_SIGMA_MM = 0.2, 6.0
 _CELL_MM, _MARGIN_MM = 0.5, 8.0
 _ELEVATION_MM = 1.5 * np.sinh(np.linspace(-2.4, 2.4, 15))
 _LOG_SPEEDS = np.linspace(-1.0, 1.0, 21)  # relative to ordinary tissue
@@ -37,17 +40,19 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
     depth_mm = np.arange(-4, scan.depth_mm[-1] + _MARGIN_MM, _CELL_MM)
     axes = [axis.astype(np.float32) for axis in (lateral_mm, _ELEVATION_MM, depth_mm)]
     points = Points(*np.meshgrid(*axes, indexing="ij", sparse=True))
-    slowness = tissue.speed_m_s / tissue.shear_speed_m_s(to_ras(points, angle_deg))
+    log_speed = np.log(tissue.shear_speed_m_s(to_ras(points, angle_deg)) / tissue.speed_m_s)
     to_samples = cubic_weights(depth_mm, scan.depth_mm).T
     strength = force_strength(push, tissue.speed_m_s, tissue.relaxation_ms)
     shape = replace(push, peak_um=1)
 
-    def mean_slowness(sigma_mm: float, offset_mm: float) -> Floats:
+    @lru_cache(maxsize=32)
+    def mean_log_speed(sigma_mm: float, offset_mm: float) -> Floats:
         """Over a Gaussian around the path from each push to its beam, as (push, depth)."""
+        sigma_mm = max(sigma_mm, _NARROWEST_SIGMA_MM)
         path_mm = offset_mm * (np.arange(8) + 0.5) / 8 if offset_mm else np.zeros(1)
         places_mm = scan.push_lateral_mm + path_mm[:, None]
         across = _gaussian_weights(lateral_mm, places_mm, sigma_mm).mean(axis=0)
-        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ slowness
+        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ log_speed
         return (
             across @ in_plane @ _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm).T
         )
@@ -56,11 +61,16 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
         if time_ms <= push.start_times_ms.min():
             return np.zeros((5, len(scan.push_lateral_mm), scan.samples), np.float32)
         travel_mm = tissue.speed_m_s * (time_ms - push.start_times_ms.mean()) - abs(offset_mm)
-        sigma_mm = min(_FIRST_SIGMA_MM + _SIGMA_PER_TRAVEL * max(travel_mm, 0), _WIDEST_SIGMA_MM)
-        wide, narrow = (np.log(mean_slowness(sigma_mm / n, offset_mm)) for n in (1, 2))
-        log_speed = -(wide + _HOLLOW * (wide - narrow)) @ to_samples
+        sigma_mm = float(
+            np.clip(_SIGMA_PER_TRAVEL * travel_mm - _SIGMA_LAG_MM, 0, _WIDEST_SIGMA_MM)
+        )
+        means = np.stack([mean_log_speed(sigma_mm * _RATIO**n, offset_mm) for n in (1, 0, -1, -2)])
+        wider, usual = (np.tensordot(_SHELL_WEIGHTS, each, 1) for each in (means[:3], means[1:]))
+        # The shell grows faster where the tissue is stiffer.
+        faster = mean_log_speed(_LOCAL_SIGMA_MM, offset_mm) / math.log(_RATIO)
+        effective = (usual + faster * (wider - usual)) @ to_samples
         table = _table(shape, tissue.speed_m_s, tissue.relaxation_ms, scan, time_ms, offset_mm)
-        return strength * _look_up(table, log_speed)
+        return strength * _look_up(table, effective)
 
     return field
 
