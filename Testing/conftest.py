@@ -35,7 +35,12 @@ def small_case():
     from ARFIDisplacementLib.simulation import prostate_case
 
     return prostate_case(
-        planes=17, sweep_deg=80.0, lines=80, samples=128, track_times_ms=(0.25, 0.5, 0.75)
+        planes=17,
+        sweep_deg=80.0,
+        lines=80,
+        samples=128,
+        track_times_ms=(0.25, 0.5, 0.75),
+        mechanics="prescribed",
     )
 
 

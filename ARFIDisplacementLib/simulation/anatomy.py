@@ -52,7 +52,7 @@ class Anatomy:
     gland: Body = Body((0, 28.5, 0), (21, 15, 17), 0.8)
     transition_zone: Body = Body((0, 33, 1), (13, 8.5, 12), 1.8, CENTRAL_SPEED_M_S, 0.65)
     urethra: Body = Body((0, 31.5, 0), (1.9, 1.9, 16), 0.9, 4.6, 0.4)
-    lesions: tuple[Body, ...] = (Body((9, 21, 2), (4.6, 3.4, 4.6), 1.2, 8.5, 0.8),)
+    lesions: tuple[Body, ...] = (Body((9, 21, 2), (4.6, 3.4, 4.6), 1.2, 7.2, 0.8),)
     nodules: tuple[Body, ...] = ()
     calcifications: tuple[Body, ...] = ()
     cysts: tuple[Body, ...] = ()

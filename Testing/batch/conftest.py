@@ -10,7 +10,13 @@ def tiny_case_file(tmp_path_factory):
     """Just enough of the prostate to hold the segments "Lesion" and "Healthy"."""
     path = tmp_path_factory.mktemp("tiny") / "case.h5"
     case = simulation.prostate_case(
-        planes=7, sweep_deg=60.0, lines=24, samples=112, track_times_ms=(0.5, 0.75), bmode=False
+        planes=7,
+        sweep_deg=60.0,
+        lines=24,
+        samples=112,
+        track_times_ms=(0.5, 0.75),
+        bmode=False,
+        mechanics="prescribed",
     )
     simulation.write_case(case, path)
     return path
