@@ -9,7 +9,9 @@ from ARFIDisplacementLib import simulation
 def tiny_case_file(tmp_path_factory):
     """Just enough of the prostate to hold the segments "Lesion" and "Healthy"."""
     path = tmp_path_factory.mktemp("tiny") / "case.h5"
+    sharp_lesion = simulation.Body((9, 21, 2), (4.6, 3.4, 4.6), edge_mm=0.2, speed_m_s=7.2)
     case = simulation.prostate_case(
+        anatomy=simulation.Anatomy(lesions=(sharp_lesion,)),
         planes=7,
         sweep_deg=60.0,
         lines=24,
