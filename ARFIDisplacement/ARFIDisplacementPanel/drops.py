@@ -19,7 +19,7 @@ _CONFIDENCE = 0.8
 
 
 def nameFilter() -> str:
-    patterns = " ".join(f"*{suffix}" for suffix in formats.SUFFIXES)
+    patterns = " ".join(f"*{suffix}" for suffix in formats.suffixes())
     return _("ARFI case") + f" ({patterns})"
 
 
@@ -51,7 +51,7 @@ class FileReader:
 
     def canLoadFileConfidence(self, filePath: str) -> float:
         path = Path(filePath)
-        return _CONFIDENCE if path.suffix.lower() in formats.SUFFIXES and isCase(path) else 0.0
+        return _CONFIDENCE if path.suffix.lower() in formats.suffixes() and isCase(path) else 0.0
 
     def load(self, properties: dict[str, Any]) -> bool:
         try:

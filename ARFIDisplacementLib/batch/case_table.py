@@ -1,19 +1,17 @@
 """A cohort listed in a CSV file: a row for each case, reader and lesion."""
 
-import csv
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
-from io import StringIO
 from os.path import abspath
 from pathlib import Path
 
 from ..core.errors import ArfiError
 from ..core.segment_names import fold
 from ..formats.paths import located, naming
-from ..formats.sidecar.description import read_text
+from ..formats.text import read_text, table_lines
 from ..review import Reading
-from .cases import CohortCase, named_apart, stem_of
+from .cases import CohortCase, named_apart, stem_of, title_of
 
 COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")
 
@@ -28,7 +26,9 @@ def cases_in_table(table: Path) -> list[CohortCase]:
         path = _path(table, source)
         name = row["case"] if "path" in row else ""
         sidecar = _path(table, row["sidecar"]) if row.get("sidecar") else None
-        listed = CohortCase(name or stem_of(path), path, sidecar=sidecar)
+        listed = CohortCase(
+            name or stem_of(path), path, sidecar=sidecar, title=name or title_of(path)
+        )
         case = cases.setdefault(key := fold(name) or str(path), listed)
         if (case.path, case.sidecar) != (path, sidecar):
             raise ArfiError(
@@ -51,31 +51,15 @@ def cases_in_table(table: Path) -> list[CohortCase]:
 def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows under the header, which is the first line that has a column "case"."""
     with naming(table):
-        text = read_text(table)
-    if "\N{REPLACEMENT CHARACTER}" in text:  # A guess at its code page could garble names.
-        raise ArfiError(
-            f"{table}: not UTF-8 text. Give a folder of cases, or a table saved as 'CSV UTF-8'."
-        )
-    for delimiter in ",;\t":
-        reader = csv.reader(
-            StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
-        )
-        try:
-            header = next((cells for cells in reader if "case" in map(fold, cells)), None)
-            body = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise ArfiError(
-                f"{table}, line {reader.line_num}: {error}. Check its quotes."
-            ) from error
-        if header:
-            break
-    else:
+        lines = iter(table_lines(read_text(table), column="case")[1])
+    header = next((line.cells for line in lines if "case" in map(fold, line.cells)), None)
+    if not header:
         raise ArfiError(
             f"{table}: no header has a column 'case'. Begin the table with the line "
-            "case,reader,segmentation,lesion,background and save it as 'CSV UTF-8'."
+            "case,reader,segmentation,lesion,background, or give a folder of cases."
         )
     names = _column_names(table, header)
-    for line, cells in body:
+    for line, cells in ((line.number, line.cells) for line in lines):
         if any(cells[len(names) :]) or any("\n" in cell for cell in _known(names, cells).values()):
             raise ArfiError(
                 f"{table}, line {line}: the cells do not fit the header. Check its quotes."
@@ -90,7 +74,7 @@ def _known(names: list[str], cells: list[str]) -> dict[str, str]:
 
 
 def _column_names(table: Path, header: list[str]) -> list[str]:
-    """Other columns are the user's own, unless one looks like a slip of the pen."""
+    """Other columns are the user's own, unless one looks like a typing error."""
     names = [fold(cell) for cell in header]
     absent = [column for column in COLUMNS if column not in names]
     for name in names:

@@ -3,21 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from .. import formats
 from ..core.errors import ArfiError
+from ..core.files import IMAGE_SUFFIXES
 from ..core.segment_names import fold
+from ..formats.discovery import find_cases
+from ..formats.duplicates import duplicates
+from ..formats.registry import DATA_SUFFIXES
+from ..formats.sources import Source
 from ..result import RESULT_FILE
 from ..review import Reading
 
 TABLE_FILE = "cohort.csv"
 SUMMARY_FILE = "summary.html"
 _SEGMENTATION_SUFFIX = ".seg.nrrd"
+_SEGMENTATION_MARK = re.compile(r"[._-](seg|labels?|labelmap)$", re.IGNORECASE)
 _MAX_NAME_BYTES = 150
 _UNSAFE_IN_A_FOLDER_NAME = re.compile(
     r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
@@ -26,12 +30,18 @@ _UNSAFE_IN_A_FOLDER_NAME = re.compile(
 
 @dataclass(frozen=True)
 class CohortCase:
-    """One acquisition, with every reading of it."""
+    """One acquisition, with every reading of it.
+
+    `title` heads its report, which gets shared, so it never holds a folder's name. `source` is
+    the case's files, or the reason why they cannot be found.
+    """
 
     name: str
     path: Path
     readings: tuple[Reading, ...] = ()
     sidecar: Path | None = None
+    title: str = field(default="", compare=False)
+    source: Source | ArfiError | None = field(default=None, compare=False, repr=False)
 
     def with_segments(self, lesion: str | None, background: str | None) -> "CohortCase":
         """Name the segments of every reading that does not."""
@@ -52,36 +62,44 @@ class CohortCase:
 
 
 def cases_in_folder(folder: Path, out: Path, read_options: Mapping[str, Any]) -> list[CohortCase]:
-    """Each case, with the `NAME[.READER].seg.nrrd` beside it."""
-    paths = formats.find_cases(folder, **read_options)
-    if not folder.is_relative_to(out):
-        paths = [path for path in paths if not path.is_relative_to(out)]
+    """Each case, once, with the segmentations beside it."""
+    found = find_cases(folder, **read_options)
+    paths = [path for path in found if folder.is_relative_to(out) or not path.is_relative_to(out)]
     readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
     beside = (file for parent in {path.parent for path in paths} for file in parent.iterdir())
     for file in sorted(beside):
-        if file.name.lower().endswith(_SEGMENTATION_SUFFIX) and not file.name.startswith("."):
-            words = file.name[: -len(_SEGMENTATION_SUFFIX)].split(".")
+        if stem := _segmentation_stem(file):
+            words = stem.split(".")
             for length in range(len(words), 0, -1):  # The longest name of a case wins.
                 if (key := (file.parent, fold(".".join(words[:length])))) in readings:
                     readings[key].append(Reading(file, ".".join(words[length:])))
                     break
-    cases = [CohortCase(_name(path, folder), path, tuple(readings[_key(path)])) for path in paths]
+    stands_for = duplicates({path: found[path] for path in paths})
+    of_case: dict[Path, list[Reading]] = {path: [] for path in paths if path not in stands_for}
+    for path in paths:
+        of_case[stands_for.get(path, path)] += readings[_key(path)]
+    cases = [
+        CohortCase(
+            _name(path, folder),
+            path,
+            tuple(dict.fromkeys(its_readings)),
+            title=title_of(path),
+            source=found[path],
+        )
+        for path, its_readings in of_case.items()
+    ]
     return named_apart(cases)
 
 
-def unused_files(
-    folder: Path, cases: Sequence[CohortCase], read_options: Mapping[str, Any]
-) -> list[Path]:
+def unused_files(folder: Path, cases: Sequence[CohortCase]) -> list[Path]:
     """What could be a case or a segmentation, but was taken for neither."""
     used = {case.path for case in cases} | {each.path for case in cases for each in case.readings}
-    for case in cases:
-        with suppress(ArfiError):
-            used.update(formats.case_files(case.path, **read_options))
+    used.update(file for c in cases if isinstance(c.source, Source) for file in c.source.files)
     unused = []
     for file in sorted(folder.rglob("*")):
         name, is_hidden = file.name.lower(), "/." in f"/{file.relative_to(folder).as_posix()}"
-        is_data = name.endswith(formats.DATA_SUFFIXES) and file.parent not in used
-        if file in used or is_hidden or not (is_data or name.endswith(".nrrd")):
+        is_data = name.endswith(DATA_SUFFIXES) and file.parent not in used
+        if file in used or is_hidden or not (is_data or name.endswith(IMAGE_SUFFIXES)):
             continue
         in_result = any((above / RESULT_FILE).exists() for above in file.parents[:2])
         if name.endswith(_SEGMENTATION_SUFFIX) or not in_result:
@@ -112,9 +130,22 @@ def stem_of(path: Path) -> str:
     return path.name if path.is_dir() else path.stem
 
 
+def title_of(path: Path) -> str:
+    return "" if path.is_dir() else path.stem
+
+
 def _name(path: Path, cohort: Path) -> str:
     """Subfolders are part of it, so that a case keeps its name when a namesake joins."""
     return "/".join([*path.relative_to(cohort).parts[:-1], stem_of(path)])
+
+
+def _segmentation_stem(file: Path) -> str | None:
+    """`p01.AB` for `p01.AB.seg.nrrd` or `p01.AB-label.nii.gz`. Any other image may be a scan."""
+    suffix = next((s for s in IMAGE_SUFFIXES if file.name.lower().endswith(s)), None)
+    if not suffix or file.name.startswith("."):
+        return None
+    stem, marks = _SEGMENTATION_MARK.subn("", file.name[: -len(suffix)])
+    return stem if marks or suffix == _SEGMENTATION_SUFFIX else None
 
 
 def _key(path: Path) -> tuple[Path, str]:

@@ -7,10 +7,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from .. import __version__, formats
+from .. import __version__
 from ..core.errors import ArfiError
 from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ..estimators import model_sha256
+from ..formats.discovery import resolved
+from ..formats.file_state import file_state, sampled_sha256
+from ..formats.paths import check_present
+from ..formats.sources import Source
 from .cases import CohortCase
 from .task import CaseTask
 
@@ -31,44 +35,46 @@ class Plan:
         contents = asdict(settings) | {"model": models}
         if settings.model:
             settings = replace(settings, model=str(Path(settings.model).absolute()))
+        self._phantom = None
         if settings.normalize and settings.normalize != NORMALIZE_BY_CASE:
-            phantom = Path(settings.normalize).absolute()
-            contents["normalize"] = _case_stamp(phantom, {})
-            settings = replace(settings, normalize=str(phantom))
+            self._phantom = Path(settings.normalize).absolute()
+            check_present(self._phantom)
+            contents["normalize"] = "phantom"
+            settings = replace(settings, normalize=str(self._phantom))
         self._out, self._settings, self._read_options = out, settings, read_options
         self._range_um = float(range_um[0]), float(range_um[1])
         self._settings_stamp = _digest(__version__, contents)
 
     def task(self, case: CohortCase) -> CaseTask:
-        folder, read_options = self._out / case.folder_name, dict(self._read_options)
-        if folder.resolve() == case.path.resolve():
-            raise ArfiError(f"{folder}: its results would land in its data. Choose another --out.")
-        read_options["sidecar"] = case.sidecar or read_options.get("sidecar")
-        of_result = _digest(self._settings_stamp, _case_stamp(case.path, read_options))
+        sidecar = case.sidecar or self._read_options.get("sidecar")
+        source = case.source or resolved(case.path, **{**self._read_options, "sidecar": sidecar})
+        if isinstance(source, ArfiError):
+            raise source
+        sources = [source, source.phantom(self._phantom)] if self._phantom else [source]
+        of_result = _digest(self._settings_stamp, *map(_source_stamp, sources))
         readings = [
             (each.path.name, _file_stamp(each.path), each.reader, each.lesion, each.background)
             for each in case.readings
         ]
-        of_review = _digest(of_result, case.name, self._range_um, readings)
-        read_options = formats.portable_options(case.path, **read_options)
+        of_review = _digest(of_result, case.name, case.title, self._range_um, readings)
+        inputs = [file for each in sources for file in each.files]
+        inputs += [each.path for each in case.readings]
+        inputs += [Path(self._settings.model)] if self._settings.model else []
+        folder = self._out / case.folder_name
         return CaseTask(
-            case, folder, self._settings, read_options, self._range_um, of_result, of_review
+            case, source, inputs, folder, self._settings, self._range_um, of_result, of_review
         )
 
 
-def _case_stamp(path: Path, read_options: Mapping[str, Any]) -> str:
-    options = {key: value for key, value in read_options.items() if key != "sidecar"}
-    return _digest(
-        options, [_file_stamp(file) for file in formats.case_files(path, **read_options)]
-    )
+def _source_stamp(source: Source) -> str:
+    return _digest(dict(source.read_options.options), [_file_stamp(file) for file in source.files])
 
 
 def _file_stamp(path: Path) -> str | None:
-    """Small files go by their contents. Reading large ones would cost as much as redoing them."""
+    """Small files go by their contents. Hashing all of a large one would be too slow."""
     try:
-        status = path.stat()
-        if status.st_size > _MAX_HASHED_BYTES:
-            return f"{status.st_size} bytes at {status.st_mtime_ns}"
+        if path.stat().st_size > _MAX_HASHED_BYTES:
+            return f"{file_state(path)} {sampled_sha256([path])}"
         return sha256(path.read_bytes()).hexdigest()
     except OSError:
         return None  # Whatever reads it will say what is wrong.

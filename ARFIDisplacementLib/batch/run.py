@@ -1,7 +1,7 @@
 """A whole cohort, from its folder or table to `cohort.csv` and the summary page."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
+from ..core.files.outputs import replacing_files
 from ..core.progress import Progress, silent
 from ..core.settings import Settings
 from ..executors import Executor, LocalExecutor
@@ -52,26 +53,41 @@ def run_batch(
 ) -> Batch:
     """Process and review a folder or CSV table of cases.
 
-    Both estimators run unless `settings` say otherwise; `read_options` goes to `read`. A case that
-    fails becomes a row with its cause. What an earlier run finished is skipped.
+    A case that fails becomes a row with its cause. What an earlier run finished is skipped.
+
+    Parameters
+    ----------
+    cohort
+        A folder of cases, or a table that lists them.
+    out
+        Gets a folder for each case, `cohort.csv` and `summary.html`.
+    settings
+        By default, the CNN and Loupas are compared.
+    lesion, background
+        The segments to measure, wherever the table names none.
+    read_options
+        Keywords of `read`, for every case.
+    executor
+        Where the cases run. By default, in processes on this machine.
+    range_um
+        The colour range of the reports.
+    progress
+        Called with the fraction done and the step. It cancels the run by raising.
     """
     table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
     out = Path(out).absolute()
     check_range(range_um)
-    _require_ours(table, "background,method,status,error")
-    _require_ours(summary, "Made by ARFIDisplacement")
-    if table.resolve() == Path(cohort).resolve():
-        raise ArfiError(f"{cohort}: this is the table of results. Give the cohort's own table.")
     cohort, read_options = Path(cohort).absolute(), read_options or {}
     cases = _cases(cohort, out, read_options)
-    unused = unused_files(cohort, cases, read_options) if cohort.is_dir() else []
+    unused = unused_files(cohort, cases) if cohort.is_dir() else []
     plan = Plan(out, settings or Settings(method="both"), read_options, range_um)
 
-    rows, tasks, skipped = {}, [], 0
+    rows, tasks, skipped, inputs = {}, [], 0, [cohort]
     for case in cases:
         progress(0.0, "Checking earlier results")
         try:
             task = plan.task(case.with_segments(lesion, background))
+            inputs += [file for file in task.inputs if file.name.casefold() == TABLE_FILE]
             finished = finished_rows(task)
         except Exception as error:
             rows[case.name] = [failure_row(case, out, error)]
@@ -81,18 +97,14 @@ def run_batch(
         if not finished:
             tasks.append(task)
 
-    summary.unlink(missing_ok=True)
-    _run(tasks, executor or LocalExecutor(), rows, out, progress)
-    write_summary(_flat(rows), summary)
+    def write_rows() -> None:
+        with replacing_files(out, inputs=inputs, outdated=[SUMMARY_FILE]) as draft:
+            write_table(_flat(rows), draft / TABLE_FILE)
+
+    _run(tasks, executor or LocalExecutor(), rows, out, write_rows, progress)
+    with replacing_files(out, inputs=inputs) as draft:
+        write_summary(_flat(rows), draft / SUMMARY_FILE)
     return Batch(_flat(rows), skipped, unused, table, summary)
-
-
-def _require_ours(file: Path, mark: str) -> None:
-    if file.exists() and mark.encode() not in file.read_bytes():
-        raise ArfiError(
-            f"{file}: the results would replace this file of yours. "
-            "Move it, or choose another --out."
-        )
 
 
 def _cases(cohort: Path, out: Path, read_options: Mapping[str, Any]) -> list[CohortCase]:
@@ -111,11 +123,12 @@ def _run(
     executor: Executor,
     rows: dict[str, list[Row]],
     out: Path,
+    write_rows: Callable[[], None],
     progress: Progress,
 ) -> None:
     """Replace each task's rows as it finishes, and keep the table on disk in step."""
     threads = executor.threads_per_item(len(tasks))
-    next_write = _checkpoint(rows, out)
+    next_write = _checkpoint(write_rows)
     progress(0.0, f"0 of {len(tasks)} cases")
     try:
         with closing(executor.map(partial(run_task, threads=threads), tasks)) as outcomes:
@@ -124,16 +137,16 @@ def _run(
                 rows[case.name] = [failure_row(case, out, error)] if error else outcome.result()
                 if time.monotonic() >= next_write:
                     with suppress(PermissionError):  # Excel locks the table while it shows it.
-                        next_write = _checkpoint(rows, out)
+                        next_write = _checkpoint(write_rows)
                 progress(done / len(tasks), f"{done} of {len(tasks)} cases")
     finally:
-        _checkpoint(rows, out)
+        _checkpoint(write_rows)
 
 
-def _checkpoint(rows: Mapping[str, list[Row]], out: Path) -> float:
+def _checkpoint(write_rows: Callable[[], None]) -> float:
     """Write the table, and say when next to: however long it grows, that stays a small cost."""
     start = time.monotonic()
-    write_table(_flat(rows), out / TABLE_FILE)
+    write_rows()
     return start + 10 * (time.monotonic() - start)
 
 

@@ -1,15 +1,14 @@
 """The work on one case. It records each finished stage in the case's folder, stamp last."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import formats
 from ..core.errors import ArfiError
-from ..core.files.atomic import atomic_file
+from ..core.files.outputs import replacing_files
 from ..core.settings import Settings
+from ..formats.sources import Source
 from ..pipeline import process
 from ..result import Result, replacing_run, write_files
 from ..review import review_case
@@ -26,9 +25,10 @@ _RECORD_VERSION = 1
 @dataclass(frozen=True, eq=False)
 class CaseTask:
     case: CohortCase
+    source: Source
+    inputs: list[Path]
     folder: Path
     settings: Settings
-    read_options: Mapping[str, Any]
     range_um: tuple[float, float]
     result_stamp: str
     review_stamp: str
@@ -50,33 +50,28 @@ def run_task(task: CaseTask, threads: int) -> list[Row]:
     else:
         result = _process(task, threads)
     review = review_case(result, task.case.readings, threads)
-    (task.folder / _REVIEW_RECORD).unlink(missing_ok=True)
-    write_review(review, task.folder / _REPORT_FILE, task.case.name, task.range_um)
     rows = list(rows_of(task.case, review, f"{task.folder.name}/{_REPORT_FILE}"))
-    _record(
-        task.folder / _REVIEW_RECORD, task.review_stamp, [_REPORT_FILE], list(map(asdict, rows))
-    )
+    with replacing_files(
+        task.folder, inputs=task.inputs, named=[_REVIEW_RECORD], last=_REVIEW_RECORD
+    ) as draft:
+        write_review(review, draft / _REPORT_FILE, task.case.title, task.range_um)
+        _record(draft / _REVIEW_RECORD, task.review_stamp, [_REPORT_FILE], list(map(asdict, rows)))
     return rows
 
 
 def _process(task: CaseTask, threads: int) -> Result:
-    result = process(
-        formats.read(task.case.path, **task.read_options), task.settings, threads=threads
-    )
-    with replacing_run(task.folder) as draft:
+    with task.source.read() as acquisition:
+        result = process(acquisition, task.settings, threads=threads)
+    with replacing_run(task.folder, task.inputs) as draft:
         write_files(result, draft, threads=threads)
         _record(draft / _RESULT_RECORD, task.result_stamp, [file.name for file in draft.iterdir()])
-        if (task.folder / _REVIEW_RECORD).exists():  # The report is ours, and about to be stale.
-            (task.folder / _REPORT_FILE).unlink(missing_ok=True)
-            (task.folder / _REVIEW_RECORD).unlink()
     return result
 
 
 def _record(path: Path, stamp: str, files: list[str], rows: Any = None) -> None:
     sizes = {name: path.with_name(name).stat().st_size for name in files}
     record = {"version": _RECORD_VERSION, "stamp": stamp, "sizes": sizes, "rows": rows}
-    with atomic_file(path) as draft:
-        draft.write_text(json.dumps(record))
+    path.write_text(json.dumps(record))
 
 
 def _current(path: Path, stamp: str) -> dict[str, Any] | None:

@@ -50,19 +50,19 @@ def command(
       arfi process case.h5 --out result --method both --scene
       arfi process case.h5 --out result --all-times --normalize self
     """
-    from .. import formats
+    from ..formats.sources import source_of
     from ..pipeline import process
     from ..result import replacing_run, write_files
     from ..scene import require_mrml, save_mrb
 
     if scene:
         require_mrml()
-    acquisition = formats.read(case, **read_options)
-    inputs = [case, *formats.case_files(case, **read_options)]
+    source = source_of(case, **read_options)
+    acquisition, inputs = source.read(), [case, *source.files]
     if settings.model:
         inputs.append(Path(settings.model))
     if settings.normalize not in (None, NORMALIZE_BY_CASE):
-        inputs += formats.case_files(str(settings.normalize))
+        inputs += source.phantom(Path(str(settings.normalize))).files
     # The folder comes first, so that one that cannot be written costs no waiting.
     with progress_bar() as progress, replacing_run(out, inputs) as draft:
         result = process(acquisition, settings, progress=part_of(progress, 0, 0.8), threads=threads)

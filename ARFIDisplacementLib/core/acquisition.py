@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -20,13 +20,41 @@ class BMode:
     read_envelope: Callable[[int], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Acquisition:
+class Origin(Protocol):
+    """The files and the read options that a sweep came from."""
+
+    @property
+    def files(self) -> list[Path]: ...
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def read_phantom(self, path: Path) -> "Sweep": ...
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Opened:
+    """A sweep that may hold files open. `close()`, or the end of a `with` block, closes them."""
+
+    origin: Origin | None = None
+    close: Callable[[], None] = lambda: None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Acquisition(_Opened):
     """One ARFI sweep.
 
     `read_iq(plane, frames)` gives baseband complex64 of shape (frame, line, sample) for
-    ascending frame indices, and may be called from several threads. Frames at negative
-    times are references. `notes` records how the file was read.
+    ascending frame indices, and may be called from several threads. Samples that are not known
+    are NaN. Frames at negative times are references, of which there may be none.
+    `push_lateral_mm` has a value for each `lines_per_push` lines. `notes` records how the file
+    was read.
     """
 
     fan: Fan
@@ -39,6 +67,10 @@ class Acquisition:
     lines_per_push: int | None = None
     source: Path | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
+    push_lateral_mm: Floats | None = None
+
+    def __repr__(self) -> str:
+        return _short_repr(self, f"I/Q at {self.sampling.carrier_hz / 1e6:.3g} MHz")
 
     @property
     def sampling(self) -> Sampling:
@@ -59,8 +91,8 @@ class ReadMaps(Protocol):
     def __call__(self, plane: int, times: Sequence[int] | None = None, /) -> Floats: ...
 
 
-@dataclass(frozen=True, eq=False)
-class Precomputed:
+@dataclass(frozen=True, eq=False, repr=False)
+class Precomputed(_Opened):
     """A sweep whose displacement another program estimated, or a B-mode sweep alone.
 
     `read_displacement` gives µm, positive away from the probe, and `read_correlation` 0 to 1.
@@ -75,5 +107,17 @@ class Precomputed:
     source: Path | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        return _short_repr(self, "displacement" if self.read_displacement else "B-mode")
+
 
 Sweep = Acquisition | Precomputed
+
+
+def _short_repr(sweep: Sweep, content: str) -> str:
+    planes, lines, samples = sweep.fan.shape
+    name = f" {sweep.source.name}" if sweep.source else ""
+    return (
+        f"<{type(sweep).__name__}{name}: {content}, {planes} plane(s), "
+        f"{len(sweep.time_ms)} frames, {lines} lines, {samples} samples>"
+    )

@@ -1,6 +1,5 @@
 """From stored echoes to baseband I/Q in our convention, checked against the data's spectrum."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,12 +11,12 @@ from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes
 from ..core.errors import ArfiError
 from . import validation
+from .clipping import mark_clipped
 
 # Distances of the spectrum's centre from 0 Hz, as fractions of the demodulation frequency.
 # Attenuation alone takes an echo some 15% below it.
 _NEAR, _FAR, _IMPOSSIBLE = 0.15, 0.3, 0.45
 _SAFE_GAIN_BITS = range(-10, 21)
-_RF_SAMPLES_PER_PERIOD = 2
 
 
 @dataclass(frozen=True)
@@ -33,45 +32,72 @@ class Convention:
 
 def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
     """`stored.read_iq` gives the samples as they are in the file."""
-    probe = _frame_with_echoes(stored)
+    probe = _frames_with_echoes(stored)
+    _check_real_or_complex(probe, convention.rf)
     if not convention.rf:
         validation.check_iq_depths(stored.fan.depth_mm, stored.sampling)
-        _check_has_q(probe, stored)
-    offset = _zero_level(probe, convention.unsigned)
-    gain = _safe_gain(probe - offset)
-    step = _rf_step(stored) if convention.rf else 1
-    thinned = _thinned(stored, step)
+        _check_has_q(probe[0], stored)
+    offset = _zero_level(probe[0], convention.unsigned)
+    gain = _safe_gain(probe[0] - offset)
+    band = None
+    if convention.rf:
+        from .rf import Band
+
+        band = Band((probe[0] - offset) * gain, stored.sampling)
+    thinned = _thinned(stored, band.step if band else 1)
     carrier_rad = np.broadcast_to(thinned.sampling.carrier_rad_per_sample, thinned.fan.shape[2])
     phase_rad = np.cumsum(carrier_rad, dtype=float) - carrier_rad[0]
     demodulation = np.exp(-1j * phase_rad).astype(np.complex64)
 
-    def complex_samples(block: NDArray[Any], step: int) -> Complexes:
-        if offset or gain != 1:
-            block = (block - offset) * gain
-        return _analytic(block, step) if convention.rf else block.astype(np.complex64, copy=False)
+    def centred(block: NDArray[Any]) -> NDArray[Any]:
+        return (block - offset) * gain if offset or gain != 1 else block
+
+    def complex_samples(block: NDArray[Any]) -> Complexes:
+        return band.analytic(block) if band else block.astype(np.complex64, copy=False)
 
     def read_iq(plane: int, frames: Sequence[int]) -> Complexes:
-        iq = complex_samples(stored.read_iq(plane, frames), step)
+        block = centred(stored.read_iq(plane, frames))
+        if convention.carrier_kept:  # In baseband, the pipeline sees the limits itself.
+            mark_clipped(block)
+        iq = complex_samples(block)
         if convention.conjugate:
             np.conjugate(iq, out=iq)
         if convention.carrier_kept:
             iq *= demodulation
         return iq
 
-    _check_spectrum(complex_samples(probe, 1), stored, convention)
+    probe = complex_samples(centred(probe))
+    _check_spectrum(probe[0], thinned, convention)
+    validation.check_line_spacing(probe, thinned.fan, thinned.sampling)
     return replace(thinned, read_iq=read_iq)
 
 
-def _frame_with_echoes(stored: Acquisition) -> NDArray[Any]:
-    """A frame at rest from the middle plane or, where that is blank, from another."""
-    references = stored.usable & (stored.time_ms < 0)
-    reference = int(np.flatnonzero(references if references.any() else stored.usable)[-1])
+def _frames_with_echoes(stored: Acquisition) -> NDArray[Any]:
+    """Two frames at rest from the middle plane or, where that is blank, from another.
+
+    The first is the last reference. Without references it is the last frame.
+    """
+    usable = np.flatnonzero(stored.usable)
+    references = usable[stored.time_ms[usable] < 0]
+    at_rest = references if len(references) else usable
+    chosen = np.union1d(at_rest[-2:], usable[-1:] if len(at_rest) == 1 else at_rest[-1:])
     for share in (0.5, 0.25, 0.75):
-        frame = stored.read_iq(int(share * stored.fan.shape[0]), [reference])[0]
-        frame[~np.isfinite(frame)] = 0
-        if frame.any():
+        frames = stored.read_iq(int(share * stored.fan.shape[0]), chosen.tolist())
+        frames = frames if len(at_rest) == 1 else frames[::-1]
+        frames[~np.isfinite(frames)] = 0
+        if frames[0].any():
             break
-    return frame.astype(np.result_type(frame, np.float64))
+    return frames.astype(np.result_type(frames, np.float64))
+
+
+def _check_real_or_complex(frames: NDArray[Any], rf: bool) -> None:
+    if np.iscomplexobj(frames) == rf:
+        raise ArfiError(
+            "rf = true, but the data is complex. Remove that line."
+            if rf
+            else 'the data is real. For RF, set rf = true. For I/Q, name an "iq" axis in axes, '
+            'or two arrays: variable = ["I", "Q"].'
+        )
 
 
 def _check_has_q(reference: Complexes, stored: Acquisition) -> None:
@@ -107,17 +133,6 @@ def _safe_gain(frame: NDArray[Any]) -> float:
     return 1.0 if bits in _SAFE_GAIN_BITS else 2.0 ** (10 - bits)
 
 
-def _rf_step(stored: Acquisition) -> int:
-    """RF is sampled far more finely than its baseband needs: keep every this many samples."""
-    samples_per_period = 2 * np.pi / stored.sampling.carrier_rad_per_sample.max()
-    if samples_per_period < _RF_SAMPLES_PER_PERIOD + 1e-3:
-        raise ArfiError(
-            "RF needs more than two samples per period: check rf, depth_mm and "
-            "demodulation_frequency_hz."
-        )
-    return int(samples_per_period / _RF_SAMPLES_PER_PERIOD + 1e-3)
-
-
 def _thinned(acquisition: Acquisition, step: int) -> Acquisition:
     frequency_hz = acquisition.demodulation_frequency_hz
     return replace(
@@ -127,16 +142,6 @@ def _thinned(acquisition: Acquisition, step: int) -> Acquisition:
             frequency_hz[::step] if isinstance(frequency_hz, np.ndarray) else frequency_hz
         ),
     )
-
-
-def _analytic(rf: NDArray[Any], step: int) -> Complexes:
-    """At every `step`-th sample, from the positive frequencies that this rate can hold."""
-    from scipy import fft
-
-    samples = math.ceil(rf.shape[-1] / step)
-    length = fft.next_fast_len(samples + 32, real=True)  # The padding keeps the two ends apart.
-    centred = (rf - rf.mean(-1, keepdims=True)).astype(np.float32, copy=False)
-    return fft.ifft(fft.rfft(centred, length * step), length)[..., :samples] * (2 / step)
 
 
 def _check_spectrum(frame: Complexes, stored: Acquisition, convention: Convention) -> None:

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ArfiError
-from . import DATA_SUFFIXES, FOLDER_SIDECAR, registry
+from . import registry
 from .paths import folded, listing
-from .readers import duke_result, swif
-from .sidecar.description import describe, read_text
-from .sources import is_toml, main_file, own_sidecar, source_of
+from .readers import duke_result, plain, swif
+from .sidecar.description import ReadOptions, describe
+from .sources import FOLDER_SIDECAR, Source, is_toml, own_sidecar, source_of
+from .text import read_text
 
 
 def is_case(path: Path, described: bool = False) -> bool:
@@ -16,18 +17,31 @@ def is_case(path: Path, described: bool = False) -> bool:
     if path.is_dir():
         return _is_sweep(path)
     if is_toml(path):
-        return all(file.exists() for file in source_of(path, None, {}).data)
-    path = main_file(path)
-    if path.suffix.casefold() not in DATA_SUFFIXES:
+        return all(file.exists() for file in source_of(path).data)
+    path = registry.main_file(path)
+    if path.suffix.casefold() not in registry.DATA_SUFFIXES:
         return False
-    return registry.reader_of(path) is not None or described or own_sidecar(path).is_file()
+    return registry.reader_of(path) is not plain.READER or described or own_sidecar(path).is_file()
 
 
-def find_cases(folder: Path, sidecar: str | Path | None, options: dict[str, Any]) -> list[Path]:
-    described = "axes" in describe(folder, folder, sidecar, options).settings
-    cases = _candidates(folder, described)
-    parts = {file for case in cases for file in _parts(case, sidecar, options) - {case.resolve()}}
-    return [case for case in cases if case.resolve() not in parts]
+def find_cases(
+    folder: Path, sidecar: str | Path | None = None, **options: Any
+) -> dict[Path, Source | ArfiError]:
+    """The cases in and below a folder, each with its source or the reason why it has none.
+
+    A plain array is a case if its own TOML file describes it, or else `sidecar` or `options` do.
+    """
+    described = "axes" in describe(folder, folder, ReadOptions(sidecar, options)).options
+    cases = {path: resolved(path, sidecar, **options) for path in _candidates(folder, described)}
+    parts = {file for path in cases for file in _parts(path, cases[path]) - {path.resolve()}}
+    return {path: source for path, source in cases.items() if path.resolve() not in parts}
+
+
+def resolved(path: Path, sidecar: str | Path | None = None, **options: Any) -> Source | ArfiError:
+    try:
+        return source_of(path, sidecar, **options)
+    except ArfiError as error:
+        return error
 
 
 def _candidates(folder: Path, described: bool) -> list[Path]:
@@ -48,21 +62,21 @@ def _is_sweep(folder: Path) -> bool:
     """Other than SWIF, one-plane files are separate cases unless `arfi.toml` joins them."""
     if own_sidecar(folder).is_file():
         return True
-    return any(swif.recognises(file, frozenset()) for file in folder.iterdir())
+    return any(registry.raw_reader_of(file) is swif.READER for file in folder.iterdir())
 
 
 def _is_case_or_damaged(path: Path, in_sweep: bool, described: bool) -> bool:
     """A damaged file counts, so that a cohort reports it rather than losing it."""
-    if is_toml(path):
-        names_data = any(_sets_data(line) for line in read_text(path).splitlines())
-        return names_data and folded(path.name) != FOLDER_SIDECAR
-    if main_file(path) != path:
-        return not in_sweep and not main_file(path).exists()
+    if (main := registry.main_file(path)) != path:
+        return not in_sweep and not main.exists()
     try:
+        if is_toml(path):
+            names_data = any(_sets_data(line) for line in read_text(path).splitlines())
+            return names_data and folded(path.name) != FOLDER_SIDECAR
         if not in_sweep:
             return is_case(path, described)
         # Duke's scripts leave each plane's result beside it.
-        return is_case(path) and registry.reader_of(path) is not duke_result
+        return is_case(path) and registry.reader_of(path) is not duke_result.READER
     except ArfiError as error:
         return not isinstance(error, registry.NotACaseError)
 
@@ -71,12 +85,10 @@ def _sets_data(line: str) -> bool:
     return line.partition("=")[0].strip().casefold() == "data"
 
 
-def _parts(case: Path, sidecar: str | Path | None, options: dict[str, Any]) -> set[Path]:
+def _parts(path: Path, source: Source | ArfiError) -> set[Path]:
     """The files of a case, and the folders of a sweep that a TOML file names."""
-    try:
-        source = source_of(case, sidecar, options)
-    except ArfiError:
-        return {file.resolve() for file in case.glob("*.bin")}
-    named = source.description.settings.get("data", []) if is_toml(case) else []
+    if isinstance(source, ArfiError):
+        return {file.resolve() for file in path.glob("*.bin")}
+    named = source.description.options.get("data", []) if is_toml(path) else []
     files = [file for file in source.files if not is_toml(file)]
-    return {path.resolve() for path in (*files, *named)}
+    return {each.resolve() for each in (*files, *named)}

@@ -1,5 +1,6 @@
 """Finding the files that belong together, whatever the letter case of their names."""
 
+import errno
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -8,10 +9,9 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..core.errors import ArfiError
+from ..core.errors import ArfiError, file_error, is_locked
 
-_COUNT = r"(\d+)"
-_SIGNED_DECIMAL = r"((?:(?<![^\W_])-)?\d+(?:\.\d+)?)"
+_OF_DAMAGE = (None, errno.EINVAL)
 
 
 def folded(name: str) -> str:
@@ -30,7 +30,7 @@ def located(path: Path) -> Path:
 
 def listing(folder: Path) -> list[Path]:
     """What is not hidden, with numbers in order of value: plane_2 before plane_10."""
-    return _by_name((path for path in folder.iterdir() if not path.name.startswith(".")), _COUNT)
+    return by_name((path for path in folder.iterdir() if not path.name.startswith(".")), r"(\d+)")
 
 
 def matching_files(pattern: Path) -> list[Path]:
@@ -40,17 +40,15 @@ def matching_files(pattern: Path) -> list[Path]:
     return [f for f in listing(pattern.parent) if fnmatchcase(folded(f.name), folded(pattern.name))]
 
 
-def check_order(planes: list[Path]) -> None:
-    """Names such as a_-2 and a_1.25 sort one way as counts and another way as angles."""
-    for one, other in zip(planes, _by_name(planes, _SIGNED_DECIMAL), strict=True):
-        if one != other:
-            raise ArfiError(
-                f"it is not clear whether {one.name} or {other.name} comes first. Number the "
-                'planes 1, 2, 3, or list them in order: data = ["first", "second"].'
-            )
+def renamed(path: Path, pattern: str, other: str) -> Path | None:
+    """The file named by `other`, if `path` fits `pattern`. Each * in both is the same text."""
+    match = re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)"), path.name, re.IGNORECASE)
+    return match and located(path.with_name(other.replace("*", "{}").format(*match.groups())))
 
 
-def _by_name(paths: Iterable[Path], number: str) -> list[Path]:
+def by_name(paths: Iterable[Path], number: str) -> list[Path]:
+    """Sorted, with what matches the pattern `number` compared by its value."""
+
     def order(path: Path) -> list[str | Decimal]:
         parts = re.split(number, folded(path.name))
         return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
@@ -59,10 +57,11 @@ def _by_name(paths: Iterable[Path], number: str) -> list[Path]:
 
 
 def check_present(path: Path) -> None:
-    if not path.exists():
-        raise ArfiError(f"{path}: there is no such file or folder.")
-    if not path.is_dir() and path.stat().st_size == 0:
-        raise ArfiError(f"{path}: the file is empty. Copy or export it again.")
+    with naming(path):
+        if not path.exists():
+            raise ArfiError("there is no such file or folder.")
+        if not path.is_dir() and path.stat().st_size == 0:
+            raise ArfiError("the file is empty. Copy or export it again.")
 
 
 @contextmanager
@@ -74,11 +73,13 @@ def naming(path: Path) -> Iterator[None]:
         if str(error).startswith(f"{path}: "):
             raise
         raise type(error)(f"{path}: {error}") from error
-    except (PermissionError, FileNotFoundError) as error:
-        raise ArfiError(f"{path}: it cannot be opened ({error}).") from error
     except (ImportError, MemoryError):
         raise
-    except Exception as error:  # Parsers raise errors of almost any type on a damaged file.
-        raise ArfiError(
-            f"{path}: the file is truncated or damaged ({error}). Copy or export it again."
-        ) from error
+    except Exception as error:
+        # A damaged offset gives EINVAL, and parsers raise errors of almost any other type.
+        if isinstance(error, OSError) and (is_locked(error) or error.errno not in _OF_DAMAGE):
+            raise file_error(path, error) from error
+        cause = f"the file is truncated or damaged ({error}). Copy or export it again."
+        if re.search("required filter|plugin|can't open directory", str(error)):
+            cause = "it uses a compression that HDF5 does not include. Save it with gzip, or none."
+        raise ArfiError(f"{path}: {cause}") from error

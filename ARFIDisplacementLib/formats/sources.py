@@ -2,86 +2,77 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import h5py
-
 from ..core.acquisition import Sweep
 from ..core.errors import ArfiError
-from . import DATA_SUFFIXES, FOLDER_SIDECAR, registry
-from .assemble import assemble
-from .paths import check_order, check_present, folded, listing, located, matching_files, naming
-from .readers import duke_bmode, native, plain, swif, uff
-from .recording import Recording
-from .sidecar.description import Description, describe
-from .sweep import stack
+from . import plane_names, registry
+from .file_state import sampled_sha256
+from .opening import open_case
+from .paths import check_present, folded, listing, located, matching_files, naming
+from .readers import native
+from .sidecar.description import Description, ReadOptions, describe
 
-_MAIN_FILE_OF = {
-    r"(.*)_(IQimag\.bin|parameters\.mat)": r"\1_IQreal.bin",
-    r"(.*)SWIF_ADataDims_(.*)\.txt": r"\1SWIF_AData_\2.bin",
-    r"(.*)par_(.*)\.mat": r"\1SWIF_AData_\2.bin",
-}
+FOLDER_SIDECAR = "arfi.toml"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
-    """`data` is one file, or one file for each plane."""
+    """A case whose files have been found. `data` is one file, or one file for each plane."""
 
     path: Path
+    read_options: ReadOptions
     description: Description
     data: list[Path]
 
-    @property
+    @cached_property
+    def plane_files(self) -> list[list[Path]]:
+        """Each data file, with the files that it needs."""
+        return [[path, *registry.companions(path)] for path in self.data]
+
+    @cached_property
     def files(self) -> list[Path]:
-        named = [value for value in self.description.settings.values() if isinstance(value, Path)]
-        beside = [file for path in self.data for file in registry.companions(path)]
-        return list(dict.fromkeys([*self.data, *beside, *self.description.sidecars, *named]))
+        """Every existing file that is read."""
+        values = (self.description.defaults | self.description.options).values()
+        named = [value for value in values if isinstance(value, Path)]
+        of_planes = [file for files in self.plane_files for file in files]
+        files = dict.fromkeys([*of_planes, *self.description.sidecars, *named])
+        return [file for file in files if file.is_file()]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the data, wherever it is copied to."""
+        return sampled_sha256(self.data)
 
     def read(self) -> Sweep:
-        with naming(self.path):
-            recording = stack(self.data, self._open) if self.data[1:] else self._open(self.data[0])
-            if bmode_path := self.description.settings.get("bmode"):
-                check_present(bmode_path)
-                with naming(bmode_path):
-                    bmode = duke_bmode.read(bmode_path, self.description)
-                recording = replace(recording, bmode=bmode)
-            return assemble(recording, self.description, self.path)
+        return open_case(self)
 
-    def _open(self, path: Path) -> Recording:
-        reader = registry.reader_of(path)
-        if reader is None or ("variable" in self.description.settings and reader is not uff):
-            reader = reader if reader is native else plain
-        with naming(path):
-            return reader.read(path, self.description)
+    def phantom(self, path: Path) -> "Source":
+        """A phantom, described by the same sidecar and options as this case."""
+        path = _checked(path)
+        own = _source(path, ReadOptions())
+        if native.is_converted(path) and not native.is_converted(self.data[0]):
+            return own  # The options describe the scanner's files, and were applied to this one.
+        folder = path if path.is_dir() else path.parent
+        shared = describe(path, folder, self.read_options)
+        same_format = registry.reader_of(own.data[0]) is registry.reader_of(self.data[0])
+        description = own.description.inheriting(shared, same_format)
+        return Source(path, self.read_options, description, own.data)
+
+    def read_phantom(self, path: Path) -> Sweep:
+        return self.phantom(path).read()
 
 
-def source_of(path: Path, sidecar: str | Path | None, options: dict[str, Any]) -> Source:
-    check_present(path)
-    check_present(path := main_file(path))
-    description = describe(path, own_sidecar(path), sidecar, options)
-    with naming(path):
-        places = [path]
-        if path.is_dir() or is_toml(path):
-            places = description.settings.get("data") or [_described_by(path, description)]
-        return Source(path, description, [file for place in places for file in _files_at(place)])
+def source_of(path: Path, /, sidecar: str | Path | None = None, **options: Any) -> Source:
+    """Find a case's files and read its TOML files. The arguments are those of `read`."""
+    return _source(_checked(path), ReadOptions(sidecar, options))
 
 
 def is_toml(path: Path) -> bool:
     return path.suffix.casefold() == ".toml"
-
-
-def main_file(path: Path) -> Path:
-    """Any file of a SWIF or QIBA plane stands for the plane, even if its data is lost.
-
-    A MAT file alone proves nothing, as users name their own files alike.
-    """
-    for pattern, main in _MAIN_FILE_OF.items():
-        if match := re.fullmatch(pattern, path.name, re.IGNORECASE):
-            candidate = located(path.with_name(match.expand(main)))
-            return candidate if candidate.exists() or folded(path.suffix) != ".mat" else path
-    return path
 
 
 def own_sidecar(path: Path) -> Path:
@@ -89,29 +80,26 @@ def own_sidecar(path: Path) -> Path:
     if path.is_dir():
         return located(path / FOLDER_SIDECAR)
     by_name, by_stem = located(Path(f"{path}.toml")), located(path.with_suffix(".toml"))
-    with naming(path):
-        converted = by_stem.exists() and h5py.is_hdf5(path) and native.has_applied_sidecar(path)
+    converted = by_stem.exists() and native.attribute(path, "sidecar_applied")
     return by_name if by_name.exists() or converted else by_stem
 
 
-def _planes_in(folder: Path) -> list[Path]:
-    """The folder's one-plane files. Raw data comes before the results made from it."""
-    entries = listing(folder)
-    for file in entries:
-        if (main := main_file(file)) != file and not main.exists():
-            raise ArfiError(
-                f"{file.name} has no {main.name}. Restore that file, or remove the plane's other "
-                "files and its angle."
-            )
-    files = [f for f in entries if folded(f.suffix) in DATA_SUFFIXES and main_file(f) == f]
-    if raw := [file for file in files if swif.recognises(file, frozenset())]:
-        return raw
-    readers = {}
-    for file in files:
-        with suppress(registry.NotACaseError):
-            readers[file] = registry.reader_of(file)
-    kind = next((kind for kind in registry.ONE_FILE_PER_PLANE if kind in readers.values()), False)
-    return [file for file, reader in readers.items() if reader is kind]
+def _checked(path: Path) -> Path:
+    check_present(path)
+    check_present(path := registry.main_file(path))
+    return path
+
+
+def _source(path: Path, read_options: ReadOptions) -> Source:
+    description = describe(path, own_sidecar(path), read_options)
+    with naming(path):
+        places = description.options.get("data")
+        if path.is_dir() or is_toml(path):
+            places = places or [_described_by(path, description)]
+        elif places and [place.resolve() for place in places] != [path.resolve()]:
+            raise ArfiError("data names other files. Give the TOML file or a folder as the case.")
+        data = [file for place in places or [path] for file in _files_at(place, description)]
+        return Source(path, read_options, description, data)
 
 
 def _described_by(path: Path, description: Description) -> Path:
@@ -119,18 +107,18 @@ def _described_by(path: Path, description: Description) -> Path:
         return path
     if folded(path.name) == FOLDER_SIDECAR:
         return path.parent
-    for suffix in (*DATA_SUFFIXES, ""):
-        candidate = located(path.with_name(path.stem + suffix))
-        if candidate.exists():
+    candidates = (located(path.with_name(path.stem + s)) for s in (*registry.DATA_SUFFIXES, ""))
+    for candidate in candidates:
+        if candidate.exists() and not native.attribute(candidate, "sidecar_applied"):
             return candidate
     raise description.missing(["data"])
 
 
-def _files_at(place: Path) -> list[Path]:
+def _files_at(place: Path, description: Description) -> list[Path]:
     if place.is_dir():
         files, absent = _planes_in(place), "no SWIF, QIBA, UFF or Duke result planes"
     elif place.exists() or not re.search(r"[*?]", place.name):
-        return [main_file(place)]
+        return [registry.main_file(place)]
     else:
         files, absent = matching_files(place), "no file that matches"
     if not files:
@@ -138,5 +126,26 @@ def _files_at(place: Path) -> list[Path]:
             f'{place}: it has {absent}. Name a file, or its planes as data = "plane_*.mat". '
             "For a cohort, use `arfi batch`."
         )
-    check_order(files)
+    plane_names.check_order(files)
+    if isinstance(description.options.get("angle_deg"), dict):
+        plane_names.check_none_missing(files)
     return files
+
+
+def _planes_in(folder: Path) -> list[Path]:
+    """The folder's one-plane files, of one format."""
+    mains = {file: registry.main_file(file) for file in listing(folder)}
+    for file, main in mains.items():
+        if main != file and not main.exists():
+            raise ArfiError(
+                f"{file.name} has no {main.name}. Restore that file, or remove the plane's other "
+                "files and its angle."
+            )
+    files = [f for f in mains if folded(f.suffix) in registry.DATA_SUFFIXES and mains[f] == f]
+    readers = {file: reader for file in files if (reader := registry.raw_reader_of(file))}
+    for file in () if readers else files:
+        with suppress(registry.NotACaseError):
+            readers[file] = registry.reader_of(file)
+    found = (r for r in registry.READERS if r.one_file_per_plane and r in readers.values())
+    chosen = next(found, None)
+    return [file for file, reader in readers.items() if reader is chosen]

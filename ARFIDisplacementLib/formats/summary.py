@@ -8,6 +8,7 @@ from ..core.fan import Fan
 from .sidecar.keys import ORIENTATION_KEYS
 
 _GAP_STEPS = 3
+_OUT_AND_BACK = 1.2  # Travel over span. An encoder's jitter adds less.
 
 
 def summarize(case: Sweep) -> dict[str, str]:
@@ -25,10 +26,9 @@ def summarize(case: Sweep) -> dict[str, str]:
         rows["Times"] = "none: B-mode only"
     if case.bmode:
         planes, lines, samples = case.bmode.fan.shape
-        angles = case.bmode.fan.angle_deg
         rows["B-mode"] = (
             f"{planes} x {lines} x {samples} (planes x lines x samples), "
-            f"from {angles[0]:.4g} to {angles[-1]:.4g}°"
+            f"{_range(case.bmode.fan.angle_deg, '°')}"
         )
     else:
         rows["B-mode"] = "from the reference frames" if isinstance(case, Acquisition) else "none"
@@ -67,15 +67,22 @@ def _ensemble(acquisition: Acquisition) -> dict[str, str]:
     }
     if acquisition.lines_per_push:
         rows["Lines per push"] = str(acquisition.lines_per_push)
+    if acquisition.push_lateral_mm is not None:
+        rows["Pushes"] = _spread(acquisition.push_lateral_mm, "mm")
     return rows
 
 
 def _spread(values: Floats, unit: str) -> str:
     unit = unit if unit == "°" else f" {unit}"
-    first, last = values[0] + 0.0, values[-1] + 0.0  # Never "-0".
     steps = np.diff(np.unique(values))
     if not len(steps):
-        return f"{len(values)}, at {first:.4g}{unit}"
-    return (
-        f"{len(values)}, from {first:.4g} to {last:.4g}{unit}, {np.median(steps):.3g}{unit} apart"
-    )
+        return f"{len(values)}, at {values[0] + 0.0:.4g}{unit}"
+    return f"{len(values)}, {_range(values, unit)}, {np.median(steps):.3g}{unit} apart"
+
+
+def _range(values: Floats, unit: str) -> str:
+    """The two extremes in the order in which they were reached, and any way back."""
+    first, last = values[np.sort([values.argmin(), values.argmax()])] + 0.0  # Never "-0".
+    travel = np.abs(np.diff(values)).sum()
+    back = " (out and back)" if travel > _OUT_AND_BACK * abs(last - first) else ""
+    return f"from {first:.4g} to {last:.4g}{unit}{back}"

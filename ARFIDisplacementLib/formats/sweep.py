@@ -1,7 +1,7 @@
 """Files that each hold one plane, read as one sweep."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,74 +9,107 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Mask
 from ..core.errors import ArfiError
 from ..executors.threads import available_cores, in_order
-from .containers.stored import shape_text
+from .containers.stored import Lines, shape_text
 from .paths import naming
 from .recording import ReadFrames, Recording
 
 _AXES = "(plane x frame x line x sample)"
+_PER_PLANE = ("angle_deg", "bmode_angle_deg")
 
 
-def stack(paths: Sequence[Path], open_file: Callable[[Path], Recording]) -> Recording:
+@dataclass(frozen=True, eq=False)
+class _Header:
+    """What is compared between planes. Unlike a recording, it keeps no file open."""
+
+    format: str
+    shape: tuple[int, ...]
+    stated: Mapping[str, Any]
+    usable: Mask | None
+    notes: Mapping[str, str]
+    has_correlation: bool
+    bmode_shape: tuple[int, ...] | None
+
+
+def stack(paths: Sequence[Path], open_plane: Callable[[int], Recording]) -> Recording:
     """Every file is checked now, but only a few stay open, or in memory, at a time."""
-
     raw: dict[int, Recording] = {}  # These hold neither a file nor samples.
 
     @lru_cache(maxsize=available_cores() + 2)
     def opened(plane: int) -> Recording:
-        recording = raw.get(plane) or open_file(paths[plane])
-        return recording if recording.variables else raw.setdefault(plane, recording)
+        recording = raw.get(plane) or open_plane(plane)
+        return recording if recording.file else raw.setdefault(plane, recording)
 
-    def reader(pick: Callable[[Any], ReadFrames]) -> ReadFrames:
-        def read(plane: int, frames: Sequence[int]) -> NDArray[Any]:
+    headers = [_header(recording) for recording in in_order(opened, range(len(paths)))]
+    longest = max(range(len(paths)), key=lambda plane: headers[plane].shape[1])
+    # After an early push, Duke's scripts save a result without its first reference.
+    is_result = opened(longest).content == "displacement"
+    model_plane = longest if is_result else 0
+    model = opened(model_plane)
+    lost = [int(is_result and header.shape[1] == model.shape[1] - 1) for header in headers]
+    usable = np.arange(model.shape[1]) >= max(lost)
+    notes = {"early_push": "some planes lack the first reference"} if any(lost) else {}
+    for path, header, frames_lost in zip(paths, headers, lost, strict=True):
+        with naming(path):
+            _check_alike(header, frames_lost, headers[model_plane], paths[model_plane])
+        usable &= True if header.usable is None else header.usable
+        notes |= header.notes
+
+    def reader(pick: Callable[[Any], ReadFrames], lost: list[int]) -> ReadFrames:
+        def read(plane: int, frames: Sequence[int], lines: Lines) -> NDArray[Any]:
             with naming(paths[plane]):
-                return pick(opened(plane))(0, frames)
+                return pick(opened(plane))(0, [frame - lost[plane] for frame in frames], lines)
 
         return read
 
-    first = opened(0)
-    usable, angles = np.ones(first.shape[1], bool), []
-    notes: dict[str, str] = {}
-    has_bmode = has_correlation = True
-    for path, recording in zip(paths, in_order(opened, range(len(paths))), strict=True):
-        with naming(path):
-            _check_alike(recording, first, paths[0])
-        usable &= True if recording.usable is None else recording.usable
-        angles += np.ravel(recording.stated.get("angle_deg", [])).tolist()
-        notes |= recording.notes
-        has_correlation &= recording.read_correlation is not None
-        has_bmode &= _same_shape(recording.bmode, first.bmode)
-
-    own_angles = {"angle_deg": angles} if len(angles) == len(paths) else {}
-
     def widened(recording: Recording, read: ReadFrames) -> Recording:
-        stated = {key: value for key, value in recording.stated.items() if key != "angle_deg"}
-        shape = (len(paths), *recording.shape[1:])
-        return replace(recording, shape=shape, read=read, stated=stated | own_angles)
+        return replace(recording, shape=(len(paths), *recording.shape[1:]), read=read)
 
-    bmode = first.bmode if has_bmode else None
+    bmode = model.bmode if len({header.bmode_shape for header in headers}) == 1 else None
+    has_correlation = all(header.has_correlation for header in headers)
+    stated = {key: value for key, value in model.stated.items() if key not in _PER_PLANE}
     return replace(
-        widened(first, reader(lambda plane: plane.read)),
+        widened(model, reader(lambda plane: plane.read, lost)),
+        stated=stated | _angles(headers),
         usable=usable,
         notes=notes,
-        read_correlation=reader(lambda plane: plane.read_correlation) if has_correlation else None,
-        bmode=bmode and widened(bmode, reader(lambda plane: plane.bmode.read)),
+        read_correlation=reader(lambda p: p.read_correlation, lost) if has_correlation else None,
+        bmode=bmode and widened(bmode, reader(lambda plane: plane.bmode.read, [0] * len(paths))),
     )
 
 
-def _same_shape(one: Recording | None, other: Recording | None) -> bool:
-    return one is not None and other is not None and one.shape == other.shape
+def _header(of: Recording) -> _Header:
+    bmode_shape = of.bmode.shape if of.bmode else None
+    has_correlation = of.read_correlation is not None
+    return _Header(
+        of.format, of.shape, of.stated, of.usable, of.notes, has_correlation, bmode_shape
+    )
 
 
-def _check_alike(recording: Recording, first: Recording, first_path: Path) -> None:
-    if recording.shape[0] != 1:
-        raise ArfiError(f"it holds {recording.shape[0]} planes, but a sweep has one in each file.")
-    if (recording.format, recording.shape) != (first.format, first.shape):
+def _angles(headers: list[_Header]) -> dict[str, Any]:
+    """Each file may state its own angle, or all may state those of the whole sweep."""
+    angles: dict[str, Any] = {}
+    for key in _PER_PLANE:
+        values = [header.stated.get(key, []) for header in headers]
+        if all(np.size(each) == 1 and not isinstance(each, dict) for each in values):
+            angles[key] = np.concatenate([np.ravel(each) for each in values])
+        elif np.size(values[0]) and all(np.array_equal(each, values[0]) for each in values):
+            angles[key] = values[0]
+    return angles
+
+
+def _check_alike(header: _Header, frames_lost: int, model: _Header, model_path: Path) -> None:
+    planes, frames, *frame_shape = header.shape
+    if planes != 1:
+        raise ArfiError(f"it holds {planes} planes, but a sweep has one in each file.")
+    if (header.format, (1, frames + frames_lost, *frame_shape)) != (model.format, model.shape):
         raise ArfiError(
-            f"it holds {recording.format} of {shape_text(recording.shape)} {_AXES}, but "
-            f"{first_path.name} holds {first.format} of {shape_text(first.shape)}."
+            f"it holds {header.format} of {shape_text(header.shape)} {_AXES}, but "
+            f"{model_path.name} holds {model.format} of {shape_text(model.shape)}."
         )
-    for key in first.stated.keys() - {"angle_deg"}:
-        if not np.array_equal(recording.stated.get(key, np.nan), first.stated[key]):
-            raise ArfiError(f"its {key} differs from that of {first_path.name}, in the same sweep.")
+    for key in sorted({*model.stated, *header.stated} - {*_PER_PLANE}):
+        own, expected = (np.ravel(each.stated.get(key, np.nan)) for each in (header, model))
+        if not np.array_equal(own, expected[frames_lost * (key == "time_ms") :]):
+            raise ArfiError(f"its {key} differs from that of {model_path.name}, in the same sweep.")

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Mask
+from ..core.arrays import Complexes, Floats, Mask
 from ..core.errors import ArfiError
+from ..core.fan import Fan
 from ..core.sampling import Sampling
 
 LIMITS = {"planes": 20_000, "frames": 10_000, "lines": 8_192, "samples": 65_536}
@@ -78,8 +79,8 @@ def check_angles(name: str, angle_deg: Floats) -> None:
         )
     if min(np.ptp(angle_deg), np.ptp(np.unwrap(angle_deg, period=360))) > _MAX_SWEEP_DEG:
         raise ArfiError(
-            f"{name} {_span(angle_deg)}, which looks like encoder counts, not degrees. Convert "
-            'it, or state angle_unit = "deg" if the probe really made more than one turn.'
+            f"{name} {_span(angle_deg)}, which looks like encoder counts, not degrees. Set "
+            'counts_per_turn, or angle_unit = "deg" if the probe really made more than one turn.'
         )
 
 
@@ -118,6 +119,37 @@ def even_depths(name: str, depth_mm: Floats) -> Floats:
     return first + step * index if unevenness > 1e-3 * step else depth_mm.copy()
 
 
+def check_radius(fan: Fan) -> None:
+    """A transrectal probe's radius is some 10 mm. One as thin as a needle does not see far."""
+    radius_mm = fan.probe_radius_mm
+    if fan.shape[0] > 1 and 0 < radius_mm < min(2, fan.depth_mm[-1] / 10):
+        raise _wrong_unit("probe_radius_mm", f"is {radius_mm:g}", "cm, not mm")
+
+
+def check_line_spacing(frames: Complexes, fan: Fan, sampling: Sampling) -> None:
+    """Diffraction makes lines a quarter wavelength apart see almost the same speckle.
+
+    Even at F/0.7 they correlate by 0.75. Lines that do not are further apart than is stated.
+    `frames` are two neighbouring frames, whose own correlation shows what noise takes away.
+    """
+    lag = int(sampling.wavelength_mm / 4 / (sampling.line_spacing_mm or np.inf))
+    lag = min(lag, fan.shape[1] // 2)
+    if lag and (in_time := line_correlation(frames[0], frames[-1])) > 0.5:
+        across = line_correlation(frames[0, lag:], frames[0, :-lag])
+        if across < 0.5 * in_time:
+            raise ArfiError(
+                f"lateral_mm {_span(fan.lateral_mm)}, but the speckle changes too fast for lines "
+                f"{sampling.line_spacing_mm:.3g} mm apart. That looks like cm, not mm. Convert it."
+            )
+
+
+def line_correlation(one: Complexes, other: Complexes) -> float:
+    """Of two (line, sample) arrays, line by line, as each push has its own background motion."""
+    one, other = one.astype(complex), other.astype(complex)
+    energy = np.linalg.norm(one, axis=1) @ np.linalg.norm(other, axis=1)
+    return float(np.abs(np.vecdot(one, other)).sum() / energy) if energy else 0.0
+
+
 def check_iq_depths(depth_mm: Floats, sampling: Sampling) -> None:
     """The wavelength shows up units that the depths' size alone does not."""
     if sampling.samples_per_period > 9 and depth_mm[-1] < 25 * sampling.wavelength_mm:
@@ -129,11 +161,11 @@ def check_iq_depths(depth_mm: Floats, sampling: Sampling) -> None:
         )
 
 
-def check_times(time_ms: Floats) -> None:
+def check_times(time_ms: Floats, min_interval_ms: float) -> None:
     steps = np.diff(time_ms)
     if (steps <= 0).any():
         raise ArfiError("time_ms must increase from each frame to the next.")
-    if len(steps) and not MIN_FRAME_INTERVAL_MS <= np.median(steps) < 50:
+    if len(steps) and not min_interval_ms <= np.median(steps) < 50:
         unit, code = ("seconds", "s") if np.median(steps) < 50 else ("µs", "us")
         raise ArfiError(
             f"time_ms {_span(time_ms)}, which looks like {unit}, not ms. "

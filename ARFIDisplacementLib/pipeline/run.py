@@ -1,6 +1,7 @@
 """The steps of the pipeline, in order."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from .. import formats
@@ -47,7 +48,8 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
     Grid.around([case.fan, *([case.bmode.fan] if case.bmode else [])], settings.spacing_mm)
     phantom = None
     if settings.normalize not in (None, NORMALIZE_BY_CASE):
-        phantom = formats.read(str(settings.normalize))
+        read_phantom = case.origin.read_phantom if case.origin else formats.read
+        phantom = read_phantom(Path(str(settings.normalize)))
 
     estimated_at = 0.45 if phantom else 0.9
     if isinstance(case, Acquisition):

@@ -34,6 +34,7 @@ def read(folder, text):
         CLEAN + CLEAN,
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").encode("cp1252"),
     ],
 )
 def test_tables_as_people_save_them_read_alike(tmp_path, text):
@@ -51,7 +52,6 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
     ("text", "cause"),
     [
         ("", "no header"),
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
         (CLEAN.replace("background", "backgroud"), "meant to be 'background'"),
         (CLEAN.replace("reader", "lesion"), "two columns"),
         (CLEAN.replace("Lesion 1", "Lesion, left"), "line 2"),

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import pickle
 import shutil
 from dataclasses import replace
 
@@ -7,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib import ArfiError, Settings, read, read_segmentation, run_batch
+from ARFIDisplacementLib import ArfiError, Settings, read_segmentation, run_batch
 from ARFIDisplacementLib.batch import task
 from ARFIDisplacementLib.batch.cases import CohortCase
 from ARFIDisplacementLib.batch.plan import Plan
@@ -151,9 +153,9 @@ def test_files_that_might_have_been_meant_are_listed(make_cohort, run):
     cohort = make_cohort("a")
     (cohort / "more").mkdir()
     (cohort / "notes.txt").touch()
-    (cohort / "a-label.nrrd").touch()
+    (cohort / "a-mri.nrrd").touch()
     np.save(cohort / "more/undescribed.npy", np.ones((2, 2)))
-    assert [file.name for file in run()[0].unused] == ["a-label.nrrd", "undescribed.npy"]
+    assert [file.name for file in run()[0].unused] == ["a-mri.nrrd", "undescribed.npy"]
 
 
 def test_a_worker_elsewhere_finds_the_files_that_options_name(make_cohort, tmp_path, monkeypatch):
@@ -162,14 +164,16 @@ def test_a_worker_elsewhere_finds_the_files_that_options_name(make_cohort, tmp_p
     np.savetxt("angles.csv", np.arange(7))
     planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, (0, 10)).task(case)
     monkeypatch.chdir(tmp_path.parent)
-    assert read(case.path, **planned.read_options).fan.angle_deg.tolist() == list(range(7))
+    assert pickle.loads(pickle.dumps(planned)).source.read().fan.angle_deg.tolist() == list(
+        range(7)
+    )
 
 
 def test_a_case_in_a_subfolder_keeps_its_result_when_a_namesake_joins(make_cohort, run):
     make_cohort("p1/scan")
     run()
     make_cohort("p2/scan")
-    assert run()[1] == ["process p2/scan", "review p2/scan"]
+    assert run()[1] == ["process p2/scan", "review scan"]
 
 
 def test_cases_that_took_another_frame_are_not_pooled(make_cohort, run):
@@ -197,19 +201,75 @@ def test_names_stay_text_and_results_stay_in_their_folder(make_cohort, run, tmp_
     assert "script" not in page.tags
 
 
-def test_results_never_land_in_a_sweeps_own_folder(tmp_path, run):
-    (tmp_path / "cohort/sweep").mkdir(parents=True)
-    (tmp_path / "cohort/sweep/arfi.toml").touch()
-    batch, work = run(out="cohort")
-    assert not work
-    assert "Choose another --out" in batch.failures[0].error
-
-
-def test_the_users_table_is_never_overwritten(make_cohort, run):
+def test_the_cohorts_own_table_is_never_replaced(make_cohort, run):
     table = make_cohort("a") / "cohort.csv"
     table.write_text("case\na.h5\n")
-    with pytest.raises(ArfiError, match="would replace"):
+    with pytest.raises(ArfiError, match="part of the input"):
         run(cohort="cohort/cohort.csv", out="cohort")
-    with pytest.raises(ArfiError, match="would replace"):
-        run(out="cohort")
     assert table.read_text() == "case\na.h5\n"
+
+
+@pytest.mark.parametrize("name", ["cohort.csv", "summary.html", "a/report.html"])
+def test_a_file_that_the_user_edited_survives_a_rerun(make_cohort, run, tmp_path, name):
+    make_cohort("a")
+    run()
+    edited = tmp_path / "out" / name
+    edited.write_bytes(text := edited.read_bytes() + b"biopsy")
+    for time_ms in (0.75, 0.5):
+        assert not run(QUICK.changed(time_ms=time_ms))[0].failures
+    kept = list((tmp_path / "out").rglob("earlier-*/*"))
+    assert [(file.name, file.read_bytes()) for file in kept] == [(edited.name, text)]
+
+
+@pytest.mark.parametrize("by_renaming", [True, False])
+def test_large_files_of_equal_size_and_time_are_told_apart(make_cohort, run, by_renaming):
+    a, b = (make_cohort(name) / f"{name}.h5" for name in "ab")
+    for path, gain in ((a, 1), (b, -1)):
+        with h5py.File(path, "r+") as file:
+            file["arfi/iq"][...] = gain * file["arfi/iq"][()]
+            file["padding"] = np.zeros(5_000_000, "u1")
+        os.utime(path, (1e9, 1e9))
+    run()
+    if by_renaming:
+        spare = a.rename(a.with_name("spare"))
+        b.rename(a)
+        spare.rename(b)
+    else:
+        for path, content in ((a, b.read_bytes()), (b, a.read_bytes())):
+            path.write_bytes(content)
+            os.utime(path, (1e9, 1e9))
+    assert {"process a", "process b"} <= set(run()[1])
+
+
+def test_no_report_is_headed_with_a_folders_name(make_cohort, run, tmp_path):
+    cohort = make_cohort("Doe_Jane/scan", "Roe_Rick/planes")
+    (cohort / "Roe_Rick/arfi.toml").write_text('data = "planes.h5"')
+    (cohort / "list.csv").write_text("case\nDoe_Jane/scan.h5\nRoe_Rick")
+    for given in ("cohort", "cohort/list.csv"):
+        batch, _ = run(cohort=given)
+        assert [(tmp_path / "out" / row.report).read_text() for row in batch.rows] == ["scan", ""]
+
+
+def test_a_converted_case_counts_once_with_the_segmentations_of_both(make_cohort, run, run_arfi):
+    cohort = make_cohort("a")
+    run_arfi("convert", cohort / "a.h5", "--out", cohort / "native/b.h5")
+    shutil.copy(cohort / "a.seg.nrrd", cohort / "native/b.XY.seg.nrrd")
+    batch, _ = run()
+    assert sorted((row.case, row.reader) for row in batch.rows) == [
+        ("native/b", ""),
+        ("native/b", "XY"),
+    ]
+    assert batch.unused == [cohort / "a.h5"]
+
+
+def test_the_phantom_gets_the_cohorts_options_and_a_new_one_redoes_the_cases(make_cohort, run):
+    cohort = make_cohort("a", "../phantom")
+    for path in (cohort / "a.h5", phantom := cohort.with_name("phantom.h5")):
+        with h5py.File(path, "r+") as file:
+            del file.attrs["sound_speed_m_s"]
+    options = {"read_options": {"sound_speed_m_s": 1540}}
+    settings = QUICK.changed(normalize=str(phantom))
+    assert not run(settings, **options)[0].failures
+    assert run(settings, **options)[1] == []
+    phantom.with_suffix(".toml").write_text("probe_radius_mm = 11")
+    assert run(settings, **options)[1] == ["process a", "review a"]

@@ -5,7 +5,8 @@ import h5py
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.formats import can_read, case_files, find_cases
+from ARFIDisplacementLib.formats import can_read, case_files
+from ARFIDisplacementLib.formats.discovery import find_cases
 
 from . import truth, writers
 
@@ -67,7 +68,7 @@ def test_cases_are_told_from_other_files(cohort):
 
 def test_cases_are_told_apart_before_the_dependencies_are_installed(cohort):
     script = (
-        "import sys; sys.modules.update(numpy=None, h5py=None, scipy=None)\n"
+        "import sys; sys.modules.update(h5py=None, onnxruntime=None)\n"
         "from ARFIDisplacementLib.formats import can_read\n"
         "print(*filter(can_read, sys.argv[1:]))"
     )

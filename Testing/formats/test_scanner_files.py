@@ -85,7 +85,7 @@ def test_one_error_shows_every_line_that_a_swif_sweep_needs(tmp_path, iq):
         ({"probeType": "phased"}, "linear"),
         ({"separateFocalZoneAcqs": 1.0}, "separateFocalZoneAcqs"),
         ({"nref": 3.0}, "FrameCount is 9"),
-        ({"priusec": 100.0}, "priusec"),
+        ({"priusec": np.array([100.0, 200])}, "priusec"),
         ({"nBeams": 5.0}, "nBeams"),
         ({"c": 1500.0}, "differs from that of SWIF_AData_1"),
     ],

@@ -17,6 +17,7 @@ def angles_in(folder, text, column=None):
     "text",
     [
         "-1.5\n0\n2.25",
+        "−1.5\n0\n2.25",
         "-1.5, 0, 2.25\n",
         "  -1.5000000e+00   0.0000000e+00   2.2500000e+00\n",
         "\ufeffAngle\r\n\r\n−1.5°\r\n0°\r\n+2.25°\r\n\r\n",
@@ -75,10 +76,12 @@ def test_an_ambiguous_table_is_refused(tmp_path, text, cause):
         ("depth_m", "depth", 1e3),
     ],
 )
-@pytest.mark.parametrize("stated_scale", [1, 7])
-def test_a_unit_in_the_header_is_converted_once(tmp_path, header, quantity, scale, stated_scale):
+def test_a_unit_in_the_header_is_converted_once(tmp_path, header, quantity, scale):
     (path := tmp_path / "axis.csv").write_text(f"{header}\n1\n2\n", "utf-8")
-    assert read_column(path, quantity, scale=stated_scale) == pytest.approx([scale, 2 * scale])
+    for stated in (None, scale):
+        assert read_column(path, quantity, scale=stated) == pytest.approx([scale, 2 * scale])
+    with pytest.raises(ArfiError, match="different units"):
+        read_column(path, quantity, scale=7)
 
 
 @pytest.mark.parametrize("column", [1, "ΓΩΝΊΑ"])

@@ -1,16 +1,24 @@
-"""HDF5 files, opened so that they stay self-contained and are quick to read in pieces."""
+"""HDF5 files, opened so that they stay self-contained and are quick to read in pieces.
+
+h5py is imported on use, since Slicer asks which files we open before it is installed.
+"""
+
+from __future__ import annotations
 
 import math
+import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
 from ..paths import folded
 from .stored import Stored
+
+if TYPE_CHECKING:
+    import h5py
 
 # A chunk often spans several planes. While it stays cached it is decompressed only once.
 CHUNK_CACHE_BYTES = 384 * 2**20
@@ -19,8 +27,38 @@ MAX_SMALL_FIELD_VALUES = 2**22
 _REPACK = "Only self-contained files are read: copy the data itself into this one."
 
 
+def is_hdf5(path: Path) -> bool:
+    """The signature may follow a user's block, such as MATLAB's header, of 512 times 2**n bytes."""
+    with path.open("rb") as file:
+        for offset in (0, *(512 << n for n in range(12))):
+            file.seek(offset)
+            if file.read(8) == b"\x89HDF\r\n\x1a\n":
+                return True
+    return False
+
+
+def words_at_start(path: Path) -> frozenset[str]:
+    """The text in a file's first bytes, in lower case. That includes its top-level names."""
+    with path.open("rb") as file:
+        return frozenset(word.decode().lower() for word in re.findall(rb"[ -~]+", file.read(2**16)))
+
+
+def is_group(node: Any) -> bool:
+    import h5py
+
+    return isinstance(node, h5py.Group)
+
+
+def is_dataset(node: Any) -> bool:
+    import h5py
+
+    return isinstance(node, h5py.Dataset)
+
+
 def open_file(path: Path) -> h5py.File:
     """Open for reading. Links to other files could lead onto a network, and are refused."""
+    import h5py
+
     file = h5py.File(path, "r", rdcc_nbytes=CHUNK_CACHE_BYTES, rdcc_nslots=CHUNK_CACHE_SLOTS)
     external = file.id.links.visit(
         lambda name, link: name if link.type == h5py.h5l.TYPE_EXTERNAL else None, info=True
@@ -39,7 +77,7 @@ def find(group: h5py.Group, name: str) -> Any:
     member = next((group.get(key) for key in group if folded(key) == folded(first)), None)
     if not rest:
         return member
-    return find(member, rest) if isinstance(member, h5py.Group) else None
+    return find(member, rest) if is_group(member) else None
 
 
 def stored(dataset: h5py.Dataset) -> Stored:

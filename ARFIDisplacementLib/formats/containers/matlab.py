@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 
 from ...core.errors import ArfiError
@@ -16,19 +17,20 @@ from ..paths import folded
 from . import hdf5
 from .stored import Index, Stored
 
+if TYPE_CHECKING:
+    import h5py
+
 MAX_LOADED_VALUES = 2**28
 _SMALL_VALUES = 2**16
+_NOT_ARRAYS = ("MATLAB_empty", "MATLAB_object_decode")
+_FILE_HEADER_BYTES, _VARIABLE_HEADER_BYTES = 128, 4096
 
 
 class Mat5:
     """A MAT file up to v7, whose variables can only be loaded whole."""
 
     def __init__(self, path: Path) -> None:
-        from scipy.io import whosmat
-
-        self._path = path
-        with path.open("rb") as file:
-            self._shapes = {name: shape for name, shape, _ in whosmat(file)}
+        self._path, self._shapes = path, _shapes(path)
         self.names = list(self._shapes)
 
     def get(self, name: str) -> Stored | None:
@@ -64,23 +66,24 @@ class Mat5:
 class Mat73:
     """A MAT v7.3 file: HDF5 with the axes reversed and struct arrays as references."""
 
-    def __init__(self, file: h5py.File) -> None:
+    def __init__(self, file: "h5py.File") -> None:
         self._file = file
         self.names = [name for name in file if not name.startswith("#")]
 
     def get(self, name: str) -> Stored | None:
-        node, index = self._file, 0
+        node: Any = self._file
+        index = 0
         for field, next_index in _steps(name):
             node, index = self._element(node, index)  # of a cell array
-            node = hdf5.find(node, field) if isinstance(node, h5py.Group) else None
+            node = hdf5.find(node, field) if hdf5.is_group(node) else None
             if hdf5.text_attribute(node, "MATLAB_class") != "cell":
                 node, index = self._element(node, index)  # of a struct array
             if node is None or index:
                 return None
             index = next_index
-        if isinstance(node, h5py.Dataset) and (index or node.size == 1 or name.endswith("}")):
+        if hdf5.is_dataset(node) and (index or node.size == 1 or name.endswith("}")):
             node, index = self._element(node, index)
-        if not isinstance(node, h5py.Dataset) or node.attrs.get("MATLAB_empty"):
+        if not hdf5.is_dataset(node) or any(map(node.attrs.get, _NOT_ARRAYS)):
             return None
         stored = _Transposed(hdf5.stored(node))
         if hdf5.text_attribute(node, "MATLAB_class") == "char":
@@ -89,11 +92,11 @@ class Mat73:
 
     def fields(self, name: str) -> list[str]:
         node = self._file[name]
-        return list(node) if isinstance(node, h5py.Group) else []
+        return list(node) if hdf5.is_group(node) else []
 
     def _element(self, node: Any, index: int) -> tuple[Any, int]:
         """Follow a reference, if `node` holds references. Returns the index still to apply."""
-        if not isinstance(node, h5py.Dataset) or node.dtype != h5py.ref_dtype:
+        if not hdf5.is_dataset(node) or node.dtype != object:
             return node, index
         references = hdf5.small(node.name, hdf5.stored(node)).ravel()
         return (self._file[references[index]] if index < len(references) else None), 0
@@ -133,6 +136,26 @@ class _LoadedOnUse:
 def matching(name: str, names: Any) -> str | None:
     """`name` if it is among `names`, or else the one that differs only in letter case."""
     return name if name in names else next((n for n in names if folded(n) == folded(name)), None)
+
+
+def _shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """Of the arrays. SciPy cannot list a file that holds an object, such as a string, a date or
+    a table, so it is shown the start of one variable at a time."""
+    from scipy.io import whosmat
+
+    shapes: dict[str, tuple[int, ...]] = {}
+    with path.open("rb") as file:
+        header = file.read(_FILE_HEADER_BYTES)
+        while tag := file.read(8):
+            size = int.from_bytes(tag[4:], "little" if header.endswith(b"IM") else "big")
+            end = file.tell() + size
+            start = file.read(min(size, _VARIABLE_HEADER_BYTES))
+            with suppress(TypeError):  # An object has no shape.
+                shapes |= {name: shape for name, shape, _ in whosmat(BytesIO(header + tag + start))}
+            file.seek(end)
+        if file.tell() > path.stat().st_size:
+            raise EOFError("it ends within a variable")
+    return {name: shape for name, shape in shapes.items() if not name.startswith("__")}
 
 
 def _load(path: Path, names: list[str]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ...core.errors import ArfiError
 
 Index = tuple[int | slice, ...]
+Lines = slice | NDArray[np.integer[Any]]
 ORDER = ("plane", "frame", "line", "sample")
 
 
@@ -51,7 +52,8 @@ class RawFile:
 class Planes:
     """One stored array, or two that hold I and Q, seen as (plane, frame, line, sample).
 
-    `axes` names each stored axis. An axis left out has length 1, and "" skips one.
+    `axes` names each stored axis. An axis left out has length 1, and "" skips one. With
+    "push" and "beam" in place of "line", the lines run over the beams of each push in turn.
     """
 
     parts: Sequence[Stored]
@@ -59,21 +61,24 @@ class Planes:
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
-        lengths = dict(zip(self.axes, self.parts[0].shape, strict=True))
-        planes, frames, lines, samples = (lengths.get(axis, 1) for axis in ORDER)
-        return planes, frames, lines, samples
+        planes, frames, lines, samples = map(self._length, ORDER)
+        return planes, frames, lines * self._length("push") * self._length("beam"), samples
+
+    @property
+    def beams_per_push(self) -> int | None:
+        return self._length("beam") if {"push", "beam"} & {*self.axes} else None
 
     @property
     def is_complex(self) -> bool:
         return _working_type(self._channels(0, slice(0, 0))).kind == "c"
 
-    def read(self, plane: int, frames: Sequence[int]) -> NDArray[Any]:
+    def read(self, plane: int, frames: Sequence[int], lines: Lines = slice(None)) -> NDArray[Any]:
         """(frame, line, sample), real or complex, in single precision unless stored in double."""
         block = None
         for position, run in _runs(frames):
-            channels = self._channels(plane, run)
+            channels = self._channels(plane, run, lines)
             if block is None:
-                shape = (len(frames), *self.shape[2:])
+                shape = (len(frames), *channels[0].shape[1:3])
                 block = np.empty(shape, _working_type(channels))
             target = block[position]
             if channels[0].ndim == 4:
@@ -82,23 +87,32 @@ class Planes:
                 target.real, target.imag = channels
             else:
                 target[...] = channels[0]
-        return np.empty((0, *self.shape[2:]), np.complex64) if block is None else block
+        return np.empty((0, *self.shape[2:]), np.complex64)[:, lines] if block is None else block
 
     @cached_property
     def is_unsigned(self) -> bool:
         return self._channels(0, slice(0, 0))[0].dtype.kind == "u"
 
-    def _channels(self, plane: int, frames: slice) -> list[NDArray[Any]]:
+    def _length(self, axis: str) -> int:
+        return self.parts[0].shape[self.axes.index(axis)] if axis in self.axes else 1
+
+    def _channels(
+        self, plane: int, frames: slice, lines: Lines = slice(None)
+    ) -> list[NDArray[Any]]:
         """One array (with I and Q on a fourth axis, if it has one), or I and Q apart."""
         picked: dict[str, int | slice] = {"plane": plane, "frame": frames, "": 0}
         if frames.start == frames.stop:  # Only the type is wanted.
             picked["sample"] = frames
         index = tuple(picked.get(axis, slice(None)) for axis in self.axes)
         kept = [axis for axis in self.axes if axis not in ("plane", "")]
-        absent = [axis for axis in ORDER[1:] if axis not in kept]
-        order = [(kept + absent).index(a) for a in (*ORDER[1:], "iq") if a in kept + absent]
+        wanted = ("frame", "push", "beam", "sample") if self.beams_per_push else ORDER[1:]
+        absent = [axis for axis in wanted if axis not in kept]
+        order = [(kept + absent).index(a) for a in (*wanted, "iq") if a in kept + absent]
         arrays = [np.asarray(part[index])[(..., *[None] * len(absent))] for part in self.parts]
-        arrays = [array.transpose(order) for array in arrays]
+        chosen: tuple[Lines, ...] = (lines,)
+        if self.beams_per_push:
+            chosen = np.divmod(np.arange(self.shape[2])[lines], self.beams_per_push)
+        arrays = [array.transpose(order)[(slice(None), *chosen)] for array in arrays]
         if fields := arrays[0].dtype.names:  # MATLAB stores complex numbers as records.
             arrays = [arrays[0][name] for name in sorted(fields, key=_rank_as_imaginary)]
         if len(arrays) > 2 or any(array.dtype.kind not in "iufc" for array in arrays):

@@ -3,9 +3,8 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +13,9 @@ from .. import validation
 from . import hdf5
 from .matlab import Mat5, Mat73, matching
 from .stored import RawFile, Stored
+
+if TYPE_CHECKING:
+    import h5py
 
 MAX_NPZ_ARRAY_BYTES = 2**31
 
@@ -24,12 +26,12 @@ class _Container(Protocol):
     def get(self, name: str) -> Stored | None: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variables:
     """Names match in any letter case. `file` is set where the container is HDF5."""
 
     container: _Container
-    file: h5py.File | None = None
+    file: "h5py.File | None" = None
 
     @property
     def from_matlab(self) -> bool:
@@ -45,6 +47,10 @@ class Variables:
             ]
         arrays = ((name, self.container.get(name)) for name in names)
         return {name: array.shape for name, array in arrays if array is not None}
+
+    def close(self) -> None:
+        if self.file:
+            self.file.close()
 
     def has(self, name: str) -> bool:
         return self.container.get(name) is not None
@@ -76,7 +82,7 @@ def open_variables(path: Path) -> Variables:
         return Variables(_Npy(path))
     if start.startswith(b"PK"):
         return Variables(_Npz(path))
-    if h5py.is_hdf5(path):
+    if hdf5.is_hdf5(path):
         file = hdf5.open_file(path)
         from_matlab = start.startswith(b"MATLAB") or path.suffix.casefold() == ".mat"
         return Variables(Mat73(file) if from_matlab else _Hdf5(file), file)
@@ -88,14 +94,14 @@ def open_variables(path: Path) -> Variables:
 
 
 class _Hdf5:
-    def __init__(self, file: h5py.File) -> None:
+    def __init__(self, file: "h5py.File") -> None:
         self._file = file
         self.names: list[str] = []
         file.visit(self.names.append)
 
     def get(self, name: str) -> Stored | None:
         member = hdf5.find(self._file, name)
-        is_array = isinstance(member, h5py.Dataset) and member.shape is not None
+        is_array = hdf5.is_dataset(member) and member.shape is not None
         return hdf5.stored(member) if is_array else None
 
 

@@ -4,17 +4,12 @@ from pathlib import Path
 
 from ...core.errors import ArfiError
 from ..containers.stored import Planes, shape_text
-from ..containers.variables import Variables, open_variables
-from ..recording import Recording
+from ..containers.variables import Variables
+from ..recording import Reader, Recording
 from ..sidecar.description import Description
 
 
-def recognises(path: Path, contents: frozenset[str]) -> bool:
-    return "eleangle" in contents or ("bimg" in contents and "arfidata" not in contents)
-
-
-def read(path: Path, description: Description) -> Recording:
-    variables = open_variables(path)
+def _read(path: Path, variables: Variables, description: Description) -> Recording:
     image = variables.array("bimg")
     if len(image.shape) != 3:
         raise ArfiError(f"bimg is {shape_text(image.shape)}, but must be angle x lateral x axial.")
@@ -24,4 +19,12 @@ def read(path: Path, description: Description) -> Recording:
 
 def recording(planes: Planes, variables: Variables, **axis_names: str) -> Recording:
     stated = {key: variables.values(name) for key, name in axis_names.items()}
-    return Recording("Duke B-mode", "bmode", planes.shape, planes.read, stated, variables=variables)
+    return Recording("Duke B-mode", "bmode", planes.shape, planes.read, stated)
+
+
+READER = Reader(
+    _read,
+    (".h5", ".hdf5", ".hdf", ".mat"),
+    recognises=lambda names: bool(names & {"eleangle", "bimg"}),
+    may_hold_arrays=True,
+)

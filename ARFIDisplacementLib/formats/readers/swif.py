@@ -1,47 +1,47 @@
 """One plane from the Siemens SC2000's analytic pipeline (SWIF), with Duke's parameter file."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Complexes, Integers
+from ...core.arrays import Complexes
 from ...core.errors import ArfiError
 from .. import validation
-from ..containers.stored import Index, Planes, RawFile
-from ..paths import check_present, located, naming
-from ..recording import ReadFrames, Recording
-from ..sidecar.description import Description, read_text
+from ..containers.stored import Lines, Planes, RawFile
+from ..containers.variables import Variables
+from ..paths import check_present, folded, located, naming, renamed
+from ..recording import Reader, ReadFrames, Recording
+from ..sidecar.description import Description
+from ..sidecar.keys import as_list
+from ..text import read_text
 from .swif_sequence import PUSH, SwifSequence, read_sequence
 
-_NAME = re.compile(r"(.*)SWIF_AData_(.*)\.bin", re.IGNORECASE)
+_NAMES = ("*SWIF_AData_*.bin", "*SWIF_ADataDims_*.txt", "*par_*.mat")
+_SHARED_PARAMETERS = "parameters.mat"
 
 
-def recognises(path: Path, contents: frozenset[str]) -> bool:
-    return bool(_NAME.fullmatch(path.name))
-
-
-def companions(path: Path) -> list[Path]:
+def _companions(path: Path) -> list[Path]:
     """The dimensions file and the parameter file."""
-    dimensions, own = (
-        located(path.with_name(_NAME.sub(pattern, path.name)))
-        for pattern in (r"\1SWIF_ADataDims_\2.txt", r"\1par_\2.mat")
-    )
+    dimensions, own = (renamed(path, _NAMES[0], name) for name in _NAMES[1:])
+    if not (dimensions and own):
+        return []
     folder = path.absolute().parent
-    shared = (located(place / "parameters.mat") for place in (folder, folder.parent))
-    return [dimensions, next((file for file in (own, *shared) if file.exists()), own)]
+    shared = (located(place / _SHARED_PARAMETERS) for place in (folder, folder.parent))
+    return [dimensions, own if own.exists() else next(filter(Path.exists, shared), own)]
 
 
-def read(path: Path, description: Description) -> Recording:
-    dimensions_path, parameters_path = companions(path)
+def _read(path: Path, par: Variables, description: Description) -> Recording:
+    dimensions_path, parameters_path = _companions(path)
     frames, lines, samples = _dimensions(dimensions_path)
-    sequence = read_sequence(parameters_path, samples)
+    with naming(parameters_path):
+        sequence = read_sequence(par, frames, samples)
+    mismatch = ArfiError(
+        f"FrameCount is {frames}, but nref, npush, pushFocalDepth and ntrack in "
+        f"{parameters_path.name} add up to {len(sequence.time_ms) - sequence.nref_lowered} frames."
+    )
     if len(sequence.time_ms) != frames:
-        raise ArfiError(
-            f"FrameCount is {frames}, but nref, npush, pushFocalDepth and ntrack in "
-            f"{parameters_path.name} add up to {len(sequence.time_ms)} frames."
-        )
+        raise mismatch
     if path.stat().st_size == 4 * frames * sequence.beams * sequence.pushes * samples:
         lines = sequence.beams * sequence.pushes
     validation.check_size((1, frames, lines, samples))
@@ -51,12 +51,17 @@ def read(path: Path, description: Description) -> Recording:
             f"its size does not agree with {dimensions_path.name} ({frames} frames, {lines} "
             f"lines, {samples} samples) and nBeams ({sequence.beams})."
         )
-    beams = description.on_axis_beams(sequence.beams)
-    kept = (np.arange(0, lines, sequence.beams)[:, None] + beams).ravel()
-    read_frames: ReadFrames = Planes([_Lines(raw, kept)], ("frame", "line", "sample", "iq")).read
+    read_frames: ReadFrames = Planes([raw], ("frame", "line", "sample", "iq")).read
 
     time_ms, kinds, notes = sequence.time_ms, sequence.kinds.copy(), {}
-    if _push_is_early(read_frames, sequence):
+    beams = as_list(description.options.get("on_axis_beams", 1))
+    on_axis = np.isin(np.arange(lines) % sequence.beams + 1, beams)
+    is_early = _push_is_early(read_frames, sequence, np.flatnonzero(on_axis))
+    if sequence.nref_lowered and folded(parameters_path.name) != _SHARED_PARAMETERS:
+        if not (is_early or par.has("ref_idx")):  # procArfi.m saves that with the lowered nref.
+            raise mismatch
+        is_early = True
+    if is_early:
         read_frames, kinds[0] = _delayed(read_frames), PUSH
         notes["early_push"] = "planes whose push came a frame early were realigned"
     usable = kinds != PUSH
@@ -64,28 +69,17 @@ def read(path: Path, description: Description) -> Recording:
         read_frames = _pulses_summed(read_frames)
         time_ms, usable = (time_ms[1:] + time_ms[:-1]) / 2, usable[1:] & (kinds[1:] == kinds[:-1])
         notes["harmonic"] = "inverted pulses were summed in neighbouring pairs"
-    stated = {"time_ms": time_ms, "conjugate": True, "lines_per_push": len(beams)}
     return Recording(
         "Siemens SWIF",
         "echoes",
-        (1, len(time_ms), len(kept), samples),
+        (1, len(time_ms), lines, samples),
         read_frames,
-        sequence.stated | stated,
+        sequence.stated | {"time_ms": time_ms, "conjugate": True},
         needs=("on_axis_beams",) if sequence.beams > 1 else (),
+        beams_per_push=sequence.beams,
         usable=usable,
         notes=notes,
     )
-
-
-class _Lines:
-    """Only some lines of a raw file, so that the rest are never read."""
-
-    def __init__(self, raw: RawFile, lines: Integers) -> None:
-        self._raw, self._lines = raw, lines
-        self.shape = (raw.shape[0], len(lines), *raw.shape[2:])
-
-    def __getitem__(self, index: Index) -> Integers:
-        return self._raw[index[:1]].take(self._lines, axis=1)
 
 
 def _dimensions(path: Path) -> tuple[int, int, int]:
@@ -104,7 +98,7 @@ def _dimensions(path: Path) -> tuple[int, int, int]:
     return frames, lines, samples
 
 
-def _push_is_early(read: ReadFrames, sequence: SwifSequence) -> bool:
+def _push_is_early(read: ReadFrames, sequence: SwifSequence, lines: Lines) -> bool:
     """The scanner's buffer can lose the first frame, so that the last reference is a push.
 
     Two late tracks set the standard, so that a plane of noise is not taken for this.
@@ -112,23 +106,22 @@ def _push_is_early(read: ReadFrames, sequence: SwifSequence) -> bool:
     references, frames = sequence.references, len(sequence.time_ms)
     if references < 2 or frames - references < 4:
         return False
-    early, late = (_correlation(*read(0, [f - 1, f])) for f in (references - 1, frames - 2))
+    early, late = (
+        validation.line_correlation(*read(0, [frame - 1, frame], lines))
+        for frame in (references - 1, frames - 2)
+    )
     return early < 0.5 * late and late > 0.5
 
 
-def _correlation(one: Complexes, other: Complexes) -> float:
-    """Line by line, as each push has its own background motion."""
-    one, other = one.astype(complex), other.astype(complex)
-    energy = np.linalg.norm(one, axis=1) @ np.linalg.norm(other, axis=1)
-    return float(np.abs(np.vecdot(one, other)).sum() / energy) if energy else 0.0
-
-
 def _delayed(read: ReadFrames) -> ReadFrames:
-    return lambda plane, frames: read(plane, [max(frame - 1, 0) for frame in frames])
+    return lambda plane, frames, lines: read(plane, [max(f - 1, 0) for f in frames], lines)
 
 
 def _pulses_summed(read: ReadFrames) -> ReadFrames:
-    def read_sums(plane: int, frames: Sequence[int]) -> Complexes:
-        return read(plane, frames) + read(plane, [frame + 1 for frame in frames])
+    def read_sums(plane: int, frames: Sequence[int], lines: Lines) -> Complexes:
+        return read(plane, frames, lines) + read(plane, [frame + 1 for frame in frames], lines)
 
     return read_sums
+
+
+READER = Reader(_read, (".bin",), raw_names=_NAMES, companions=_companions, one_file_per_plane=True)

@@ -1,7 +1,6 @@
 """The pulse sequence behind a SWIF plane, from Duke's parameter file."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,21 +8,27 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.errors import ArfiError
 from .. import validation
-from ..containers.variables import Variables, open_variables
-from ..paths import check_present, naming
+from ..containers.variables import Variables
 
 REFERENCE, PUSH, TRACK = range(3)
+# Duke's scripts have read the table of demodulation frequencies from both places.
+_DEMODULATION_TABLES = ("Apl3.Mod(1).DsF", "trackParams.Apl3.Mod(1).DsF")
 
 
 @dataclass(frozen=True, eq=False)
 class SwifSequence:
-    """`kinds` gives each frame's role. Each of the `pushes` is tracked by `beams` lines."""
+    """`kinds` gives each frame's role. Each of the `pushes` is tracked by `beams` lines.
+
+    After an early push, procArfi.m lowers `nref` by one and saves it back into the parameter
+    file. The sequence is then the one that was sent, and `nref_lowered` is set.
+    """
 
     time_ms: Floats
     kinds: Integers
     beams: int
     pushes: int
     harmonic: bool
+    nref_lowered: bool
     stated: dict[str, Any]
 
     @property
@@ -31,42 +36,45 @@ class SwifSequence:
         return int(np.sum(self.kinds == REFERENCE))
 
 
-def read_sequence(path: Path, samples: int) -> SwifSequence:
-    check_present(path)
-    with naming(path):
-        par = open_variables(path)
-        _check_supported(par)
-        speed_m_s = validation.constant("sound_speed_m_s", par.number("c"))
-        rate_hz = validation.constant("sampling_frequency_hz", 1e6 * par.number("fs"))
+def read_sequence(par: Variables, frames: int, samples: int) -> SwifSequence:
+    _check_supported(par)
+    speed_m_s = validation.constant("sound_speed_m_s", par.number("c"))
+    rate_hz = validation.constant("sampling_frequency_hz", 1e6 * par.number("fs"))
+    stated = {"first_depth_mm": 0.0, "sampling_frequency_hz": rate_hz, "sound_speed_m_s": speed_m_s}
+    # Without a table the user must say: trackParams.fc is the frequency that was transmitted.
+    if table := next((name for name in _DEMODULATION_TABLES if par.has(f"{name}.data")), None):
         depth_mm = np.arange(samples) * 500 * speed_m_s / rate_hz
-        harmonic = bool(par.number("isHarmonic", 0))
-        if par.has("Apl3.Mod(1).DsF.data"):
-            range_mm, mhz = (par.numbers(f"Apl3.Mod(1).DsF.{name}") for name in ("rr", "data"))
-            frequency_hz: Any = 1e6 * np.interp(depth_mm, range_mm, mhz)
-        else:
-            frequency_hz = 1e6 * par.number("trackParams.fc") * (2 if harmonic else 1)
-        stated = {
-            "depth_mm": depth_mm,
-            "sound_speed_m_s": speed_m_s,
-            "demodulation_frequency_hz": frequency_hz,
-        }
-        beams, pushes = max(1, int(par.number("nBeams"))), int(par.number("numBeamGroups", 0))
-        return SwifSequence(*_frames(par), beams, pushes, harmonic, stated)
-
-
-def _frames(par: Variables) -> tuple[Floats, Integers]:
-    """Each interval in `priusec` follows its own frame. Time 0 is the first track."""
-    tracks, interval_us = par.numbers("ntrack"), par.numbers("priusec")
+        range_mm, mhz = (par.numbers(f"{table}.{name}") for name in ("rr", "data"))
+        stated["demodulation_frequency_hz"] = 1e6 * np.interp(depth_mm, range_mm, mhz)
     pushes = par.number("npush") * par.numbers("pushFocalDepth").size
-    counts = np.array([par.number("nref"), pushes, *tracks], int)
+    counts = np.array([par.number("nref"), pushes, *par.numbers("ntrack")], int)
+    nref_lowered = bool(counts.sum() == frames - 1)
+    counts[0] += nref_lowered
+    return SwifSequence(
+        *_frames(counts, par.numbers("priusec")),
+        beams=max(1, int(par.number("nBeams"))),
+        pushes=int(par.number("numBeamGroups", 0)),
+        harmonic=bool(par.number("isHarmonic", 0)),
+        nref_lowered=nref_lowered,
+        stated=stated,
+    )
+
+
+def _frames(counts: Integers, interval_us: Floats) -> tuple[Floats, Integers]:
+    """`counts` are of references, pushes and each run of tracks. Time 0 is the first track.
+
+    Each interval follows its own frame, as in Duke's genTimeVector.m.
+    """
     validation.check_size((1, counts.sum(), 1, 1))
+    if len(interval_us) == 1:
+        interval_us = interval_us.repeat(len(counts))
     if len(interval_us) < len(counts):
         raise ArfiError(
-            f"priusec has {len(interval_us)} value(s), but needs {len(counts)}: one for the "
+            f"priusec has {len(interval_us)} values, but needs 1 or {len(counts)}: one for the "
             "references, one for the pushes and one for each value of ntrack."
         )
     elapsed_us = np.cumsum([0, *np.repeat(interval_us[: len(counts)], counts)])
-    kinds = np.repeat([REFERENCE, PUSH] + [TRACK] * len(tracks), counts)
+    kinds = np.repeat([REFERENCE, PUSH] + [TRACK] * (len(counts) - 2), counts)
     return (elapsed_us[:-1] - elapsed_us[counts[:2].sum()]) / 1e3, kinds
 
 

@@ -2,28 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
 from ..containers import hdf5
-from ..containers.stored import Planes, shape_text
-from ..containers.variables import Variables, open_variables
-from ..recording import Recording
+from ..containers.stored import Lines, Planes, shape_text
+from ..containers.variables import Variables
+from ..recording import Reader, Recording
 from ..sidecar.description import Description
+
+if TYPE_CHECKING:
+    import h5py
 
 BEAMFORMED = "uff.beamformed_data"
 
 
-def recognises(path: Path, contents: frozenset[str]) -> bool:
-    return path.suffix.casefold() == ".uff" or BEAMFORMED in contents
-
-
-def read(path: Path, description: Description) -> Recording:
-    variables = open_variables(path)
+def _read(path: Path, variables: Variables, description: Description) -> Recording:
     groups = _groups_by_class(variables.file)
     name = _chosen(groups, description)
     if not variables.has(f"{name}/scan/z_axis"):
@@ -36,21 +33,22 @@ def read(path: Path, description: Description) -> Recording:
         raise ArfiError(f"the real and imaginary parts of {name}/data differ in shape.")
     pixels = Planes(parts, _axes(parts[0].shape, len(lateral_m), len(depth_m)))
 
-    def read_frames(plane: int, frames: Sequence[int]) -> NDArray[Any]:
-        return pixels.read(plane, frames).reshape(len(frames), len(lateral_m), len(depth_m))
+    def read_frames(plane: int, frames: Sequence[int], lines: Lines) -> NDArray[Any]:
+        block = pixels.read(plane, frames).reshape(len(frames), len(lateral_m), len(depth_m))
+        return block[:, lines]
 
     stated: dict[str, Any] = {"lateral_mm": 1e3 * lateral_m, "depth_mm": 1e3 * depth_m}
     stated |= {"rf": True} if is_rf else {}
     stated |= _acoustics(variables, [name, *groups.get("uff.channel_data", [])[:1]])
     shape = (1, pixels.shape[1], len(lateral_m), len(depth_m))
-    return Recording("USTB UFF", "echoes", shape, read_frames, stated, variables=variables)
+    return Recording("USTB UFF", "echoes", shape, read_frames, stated)
 
 
-def _groups_by_class(file: h5py.File | None) -> dict[str | None, list[str]]:
+def _groups_by_class(file: "h5py.File | None") -> dict[str | None, list[str]]:
     groups: dict[str | None, list[str]] = {}
 
     def collect(name: str, member: Any) -> None:
-        if isinstance(member, h5py.Group) and "data" in member:
+        if hdf5.is_group(member) and "data" in member:
             groups.setdefault(hdf5.text_attribute(member, "class"), []).append(name)
 
     if file:
@@ -62,8 +60,8 @@ def _chosen(groups: dict[str | None, list[str]], description: Description) -> st
     names = groups.get(BEAMFORMED, [])
     if not names:
         raise ArfiError(f"it holds no {BEAMFORMED}. Beamform channel data with USTB first.")
-    if "variable" in description.settings:
-        return str(description.settings["variable"])
+    if "variable" in description.options:
+        return str(description.options["variable"])
     if len(names) > 1:
         raise description.missing(["variable"], f"it holds {', '.join(names)}, and ")
     return names[0]
@@ -97,3 +95,12 @@ def _acoustics(variables: Variables, groups: list[str]) -> dict[str, Any]:
         "carrier_kept": not modulation_hz,
     }
     return {key: value for key, value in stated.items() if value}
+
+
+READER = Reader(
+    _read,
+    (".uff",),
+    recognises=lambda names: BEAMFORMED in names,
+    layout_keys=("variable",),
+    one_file_per_plane=True,
+)

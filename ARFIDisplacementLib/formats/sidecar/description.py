@@ -1,31 +1,45 @@
 """What the user says about a recording: TOML files and keyword options, merged."""
 
-import codecs
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import ArfiError
 from ..paths import check_present, located, matching_files, naming
+from ..text import read_text
 from . import keys
 
 VERSION = 1
-MAX_TEXT_BYTES = 2**23
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log")
-_TABLE_KEYS = ("angle_deg", "bmode_angle_deg", "lateral_mm", "depth_mm", "time_ms")
+_OF_ONE_CASE = ("data", "bmode", "bmode_angle_deg", "bmode_angle_offset_deg", "bmode_scale")
+_OF_ONE_FORMAT = ("variable", "axes", "rf")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`--sidecar` and `--set`. Relative paths count from `working_folder`, in any process."""
+
+    sidecar: str | Path | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    working_folder: Path = field(default_factory=Path.cwd)
 
 
 @dataclass(frozen=True)
 class Description:
-    """Checked settings, in which file names have become paths.
+    """Checked keys, in which file names have become paths.
 
-    `sidecars` are the TOML files that were read, and `home` is where more lines belong.
+    `sidecars` are the TOML files that were read, and `home` is where more lines belong. A phantom
+    has two more kinds of keys from its case: the `inherited` ones are left out where they do not
+    apply, and `defaults` count only where nothing else states them.
     """
 
-    settings: dict[str, Any]
+    options: dict[str, Any]
     sidecars: tuple[Path, ...]
     home: Path
+    inherited: frozenset[str] = frozenset()
+    defaults: dict[str, Any] = field(default_factory=dict)
 
     def missing(self, names: list[str], context: str = "") -> ArfiError:
         return ArfiError(
@@ -33,30 +47,46 @@ class Description:
             f"own values, in {self.home}, or pass each as --set KEY=VALUE:\n{keys.lines(names)}"
         )
 
-    def on_axis_beams(self, beams: int) -> list[int]:
-        """The indices of those to keep, among the `beams` that track one push."""
-        numbers = keys.as_list(self.settings.get("on_axis_beams", 1))
-        if not numbers or max(numbers) > beams or len(set(numbers)) < len(numbers):
-            raise ArfiError(f"on_axis_beams must name different beams from 1 to {beams} (nBeams).")
-        return [number - 1 for number in numbers]
+    def refuse(self, reasons: Mapping[str, str]) -> None:
+        """Raise if any of these keys, which would have no effect, was given."""
+        if given := [key for key in self.options if key in reasons.keys() - self.inherited]:
+            causes = "; ".join(f"{key} does not apply, as {reasons[key]}" for key in given)
+            raise ArfiError(f"{causes}. Leave out {', '.join(given)}.")
+
+    def with_options(self, options: Mapping[str, Any]) -> "Description":
+        return replace(self, options={**self.options, **options})
+
+    def inheriting(self, shared: "Description", same_format: bool) -> "Description":
+        """With the keys of another case. Its files are not inherited, and its angles come last."""
+        left_out = _OF_ONE_CASE + (() if same_format else _OF_ONE_FORMAT)
+        options = {key: value for key, value in shared.options.items() if key not in left_out}
+        defaults = {}
+        if "angle_deg" in self.options:
+            own = self.options.keys() & {"angle_deg", "angle_column", "angle_unit"}
+            options = {key: value for key, value in options.items() if key not in own}
+        elif not isinstance(options.get("angle_deg", ""), str):  # A variable is the phantom's own.
+            defaults["angle_deg"] = options.pop("angle_deg")
+        sidecars = self.sidecars + shared.sidecars
+        return Description(
+            self.options | options, sidecars, self.home, frozenset(options), defaults
+        )
 
 
-def describe(
-    path: Path, home: Path, sidecar: str | Path | None, options: dict[str, Any]
-) -> Description:
-    """The case's own TOML file `home`, overridden by `sidecar`, overridden by `options`."""
+def describe(path: Path, home: Path, read_options: ReadOptions) -> Description:
+    """The case's own TOML file `home`, overridden by the sidecar, overridden by the options."""
     sidecars = [home] if home.is_file() else []
-    if sidecar:
-        sidecars.append(Path(sidecar))
-    settings: dict[str, Any] = {}
+    if read_options.sidecar:
+        sidecars.append(read_options.working_folder / read_options.sidecar)
+    options: dict[str, Any] = {}
     for file in sidecars:
         check_present(file)
         with naming(file):
-            settings |= _with_paths(_local(parse_options(read_text(file))), file.parent)
+            options |= _with_paths(_local(parse_options(read_text(file))), file.parent)
     with naming(path):
         folder = path if path.is_dir() else path.parent
-        settings |= _with_paths(keys.checked(options), Path.cwd(), folder)
-    return Description(settings, tuple(sidecars), home)
+        given = _of_this_version(keys.checked(read_options.options))
+        options |= _with_paths(given, read_options.working_folder, folder)
+    return Description(options, tuple(sidecars), home)
 
 
 def parse_options(text: str) -> dict[str, Any]:
@@ -69,19 +99,13 @@ def parse_options(text: str) -> dict[str, Any]:
             'text in "straight quotes", true or false in lower case, decimal points, and / in '
             "paths."
         ) from error
+    return _of_this_version(options)
+
+
+def _of_this_version(options: dict[str, Any]) -> dict[str, Any]:
     if options.pop("version", VERSION) > VERSION:
         raise ArfiError("it was written for a newer release. Update ARFIDisplacement.")
     return options
-
-
-def read_text(path: Path) -> str:
-    """UTF-8, or the UTF-16 that PowerShell and Excel's "Unicode Text" write."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise ArfiError(f"it is past the limit of {MAX_TEXT_BYTES >> 20} MB for a text file.")
-    data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "replace")
 
 
 def _local(options: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +130,7 @@ def _with_paths(options: dict[str, Any], *folders: Path) -> dict[str, Any]:
 
     result = dict(options)
     for key, value in options.items():
-        is_table = key in _TABLE_KEYS and str(value).casefold().endswith(TABLE_SUFFIXES)
+        is_table = key in keys.AXIS_KEYS and str(value).casefold().endswith(TABLE_SUFFIXES)
         if key == "data":
             result[key] = [resolved(name) for name in keys.as_list(value)]
         elif key == "bmode" or is_table:

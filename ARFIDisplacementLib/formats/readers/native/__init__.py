@@ -1,6 +1,6 @@
 """The native HDF5 file."""
 
-from .reader import has_applied_sidecar, read, recognises
+from .reader import READER, attribute, is_converted
 from .writer import write
 
-__all__ = ["has_applied_sidecar", "read", "recognises", "write"]
+__all__ = ["READER", "attribute", "is_converted", "write"]

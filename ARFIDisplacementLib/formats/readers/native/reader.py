@@ -1,47 +1,62 @@
 """Reading the native file."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import h5py
+from typing import TYPE_CHECKING, Any
 
 from ....core.errors import ArfiError
 from ... import validation
 from ...containers import hdf5
 from ...containers.stored import ORDER, Planes, Stored, shape_text
-from ...containers.variables import Variables, open_variables
+from ...containers.variables import Variables
 from ...paths import folded
-from ...recording import Recording
+from ...recording import Reader, Recording
 from ...sidecar.description import Description
 from ...sidecar.keys import ORIENTATION_KEYS
 from .writer import AXES, FORMAT, VERSION
 
+if TYPE_CHECKING:
+    import h5py
+
 _CONSTANTS = ("sound_speed_m_s", "probe_radius_mm", "lines_per_push")
 _APPLIED_BEFORE_WRITING = ("format", "conjugate", "carrier_kept")
+_APPLIED_FOR_GOOD = (
+    ORIENTATION_KEYS,
+    ("angle_unit", "counts_per_turn"),
+    *(
+        (key,)
+        for key in ("on_axis_beams", "push_duration_ms", "bmode_angle_offset_deg", "bmode_scale")
+    ),
+)
 
 
-def recognises(path: Path, contents: frozenset[str]) -> bool:
-    return FORMAT in contents or "arfi" in contents
+def attribute(path: Path, name: str, group: str = "/") -> str | None:
+    """None also for a file of another format, or one that cannot be opened."""
+    with suppress(ArfiError, ImportError, OSError):
+        if path.is_file() and hdf5.is_hdf5(path):
+            with hdf5.open_file(path) as file:
+                return hdf5.text_attribute(hdf5.find(file, group), name)
+    return None
 
 
-def has_applied_sidecar(path: Path) -> bool:
-    """Whether the TOML file of the same stem describes what this file was converted from."""
-    with h5py.File(path) as file:
-        return "sidecar_applied" in file.attrs
+def is_converted(path: Path) -> bool:
+    """Whether this file was written from a case that was read from other files."""
+    return attribute(path, "format", "notes") is not None
 
 
-def read(path: Path, description: Description) -> Recording:
-    variables = open_variables(path)
+def _read(path: Path, variables: Variables, description: Description) -> Recording:
     file = variables.file
     _check_version(file)
     planes = _planes(variables.array("arfi/iq"))
     validation.check_size(planes.shape)
     stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
     stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
+    if variables.has("arfi/push_lateral_mm") and "lines_per_push" not in description.options:
+        stated |= _fields(variables, "arfi", "push_lateral_mm")
     notes = _notes(file)
     _check_not_applied_twice(notes, description)
-    if "angle_unit" in notes:
+    if notes.keys() & {"angle_unit", "counts_per_turn"}:
         stated["angle_unit"] = "deg"
     usable = None
     if variables.has("arfi/usable"):
@@ -59,7 +74,6 @@ def read(path: Path, description: Description) -> Recording:
         unsigned=planes.is_unsigned,
         orientation_known=known in ("true", "1", "1.0"),
         bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
-        variables=variables,
         notes=notes,
     )
 
@@ -76,7 +90,7 @@ def _planes(iq: Stored) -> Planes:
     )
 
 
-def _notes(file: h5py.File | None) -> dict[str, str]:
+def _notes(file: "h5py.File | None") -> dict[str, str]:
     group = file and hdf5.find(file, "notes")
     return {
         f"original_{key}" if key in _APPLIED_BEFORE_WRITING else key: text
@@ -87,16 +101,17 @@ def _notes(file: h5py.File | None) -> dict[str, str]:
 
 def _check_not_applied_twice(notes: dict[str, str], description: Description) -> None:
     """A rig's TOML file, given again for a converted case, would swap left and right back."""
-    for related in (ORIENTATION_KEYS, ("angle_unit",), ("bmode_angle_offset_deg",)):
-        given = [key for key in related if key in description.settings]
+    notes = {key: text for key, text in notes.items() if (key, text) != ("bmode_scale", "linear")}
+    for related in _APPLIED_FOR_GOOD:
+        given = [key for key in related if key in description.options]
         if given and (applied := [f"{key} = {notes[key]}" for key in related if key in notes]):
             raise ArfiError(
-                f"it was converted with {', '.join(applied)}, which its angles and lines "
+                f"it was converted with {', '.join(applied)}, which its contents "
                 f"already reflect. Leave out {', '.join(given)}, or convert the original again."
             )
 
 
-def _check_version(file: h5py.File | None) -> None:
+def _check_version(file: "h5py.File | None") -> None:
     if folded(hdf5.text_attribute(file, "format") or "") != FORMAT:
         raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
     version = hdf5.text_attribute(file, "version")
@@ -122,3 +137,8 @@ def _read_bmode(variables: Variables) -> Recording:
     planes = Planes([envelope], ("plane", "line", "sample"))
     stated = _fields(variables, "bmode", *AXES) | {"bmode_scale": "linear"}
     return Recording("native HDF5", "bmode", planes.shape, planes.read, stated)
+
+
+READER = Reader(
+    _read, (".h5", ".hdf5", ".hdf"), recognises=lambda names: bool(names & {FORMAT, "arfi"})
+)

@@ -1,15 +1,17 @@
 """Writing the native file."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 
 from ....core.acquisition import Acquisition, BMode
 from ....core.files.atomic import atomic_file
 from ....core.progress import Progress, silent
 from ...paths import located
+
+if TYPE_CHECKING:
+    import h5py
 
 FORMAT = "arfi-acquisition"
 VERSION = 1
@@ -22,6 +24,8 @@ def write(acquisition: Acquisition, path: str | Path, progress: Progress = silen
 
     I/Q is stored as int16 where that loses nothing, and otherwise as float32.
     """
+    import h5py
+
     path = Path(path)
     # After iq.mat becomes iq.h5, iq.toml must not conjugate or mirror the data a second time.
     sidecar_applied = "format" in acquisition.notes and located(path.with_suffix(".toml")).exists()
@@ -39,7 +43,7 @@ def write(acquisition: Acquisition, path: str | Path, progress: Progress = silen
         progress(1, "Writing")
 
 
-def _write_header(file: h5py.File, acquisition: Acquisition) -> None:
+def _write_header(file: "h5py.File", acquisition: Acquisition) -> None:
     file.attrs.update(
         format=FORMAT,
         version=VERSION,
@@ -48,6 +52,8 @@ def _write_header(file: h5py.File, acquisition: Acquisition) -> None:
         orientation_known=acquisition.fan.orientation_known,
     )
     file.create_group("notes", track_order=True).attrs.update(acquisition.notes)
+    if acquisition.origin:  # So that a cohort counts the two as one case.
+        file.attrs["converted_from"] = acquisition.origin.fingerprint
     if acquisition.lines_per_push:
         file.attrs["lines_per_push"] = acquisition.lines_per_push
     file.create_group("arfi").update(
@@ -56,9 +62,13 @@ def _write_header(file: h5py.File, acquisition: Acquisition) -> None:
         usable=acquisition.usable,
         demodulation_frequency_hz=acquisition.demodulation_frequency_hz,
     )
+    if acquisition.push_lateral_mm is not None:
+        file["arfi/push_lateral_mm"] = acquisition.push_lateral_mm
 
 
-def _write_iq(group: h5py.Group, acquisition: Acquisition, dtype: Any, progress: Progress) -> bool:
+def _write_iq(
+    group: "h5py.Group", acquisition: Acquisition, dtype: Any, progress: Progress
+) -> bool:
     """False as soon as a value does not fit `dtype`."""
     planes, lines, samples = acquisition.fan.shape
     frames = range(len(acquisition.time_ms))
@@ -77,7 +87,7 @@ def _write_iq(group: h5py.Group, acquisition: Acquisition, dtype: Any, progress:
     return True
 
 
-def _write_bmode(group: h5py.Group, bmode: BMode) -> None:
+def _write_bmode(group: "h5py.Group", bmode: BMode) -> None:
     group.update({axis: getattr(bmode.fan, axis) for axis in AXES})
     envelope = group.create_dataset("envelope", bmode.fan.shape, np.float32)
     for plane in range(len(envelope)):
