@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from ..core.errors import ArfiError
-from ..core.files.nrrd_file import read_nrrd, unescape, write_nrrd
+from ..core.files import image_suffix
+from ..core.files.image import read_image, write_image
 from ..core.region import Segment, bounding_box
 from ..core.segment_names import fold
 
@@ -42,7 +43,7 @@ class Segmentation:
                 return matches[0]
             if matches:
                 raise ArfiError(
-                    f"{self.path}: {len(matches)} segments answer to {wanted!r}. "
+                    f"{self.path}: {len(matches)} segments match {wanted!r}. "
                     f"Give each its own name, and use that. It has {self.listing}."
                 )
         raise ArfiError(f"{self.path}: no segment {wanted!r}. It has {self.listing}.")
@@ -53,9 +54,12 @@ class Segmentation:
 
 
 def read_segmentation(path: str | PathLike[str]) -> Segmentation:
-    """Read a `.seg.nrrd`, or a NRRD label map, whose segments are named for their values."""
+    """Read a `.seg.nrrd`, or a label map as NRRD, NIfTI or MetaImage.
+
+    The segments of a label map from another program are named for their values.
+    """
     path = Path(path)
-    array, ijk_to_ras, header = read_nrrd(path)
+    array, ijk_to_ras, header = read_image(path)
     layers = np.moveaxis(array, 3, 0) if array.ndim == 4 else array[None]
     is_label_map = not any(key.startswith("Segment0_") for key in header)
     try:
@@ -72,7 +76,10 @@ def read_segmentation(path: str | PathLike[str]) -> Segmentation:
 
 
 def write_segmentation(segments: Sequence[Segment], path: str | PathLike[str]) -> None:
-    """Write segments that share a grid as a `.seg.nrrd`. Those that overlap get their own layer."""
+    """Write segments that share a grid as a `.seg.nrrd`, or as a label map, by the suffix.
+
+    Their label values are 1, 2, 3 and so on. Only NRRD can hold segments that overlap.
+    """
     first = segments[0]
     layers: list[NDArray[Any]] = []
     fields = {
@@ -102,8 +109,10 @@ def write_segmentation(segments: Sequence[Segment], path: str | PathLike[str]) -
             ),
         }
         fields |= {f"Segment{index}_{key}": text for key, text in properties.items()}
+    if len(layers) > 1 and not image_suffix(Path(path)).endswith(".nrrd"):
+        raise ArfiError(f"{path}: a label map cannot hold segments that overlap. Use .seg.nrrd.")
     array = np.stack(layers, axis=3) if len(layers) > 1 else layers[0]
-    write_nrrd(Path(path), array, first.ijk_to_ras, fields, compressed=True)
+    write_image(Path(path), array, first.ijk_to_ras, fields, compressed=True)
 
 
 def _named(
@@ -114,8 +123,9 @@ def _named(
         # Before segments shared layers, each had its own, and no label value.
         labels = layers[int(header.get(key + "Layer", index))]
         label = int(header[key + "LabelValue"]) if key + "LabelValue" in header else None
-        red, green, blue = map(float, header.get(key + "Color", "0.5 0.5 0.5").split())
-        name = unescape(header.get(key + "Name", header[key + "ID"]))
+        colour = header.get(key + "Color") or header.get(key + "DefaultColor", "0.5 0.5 0.5")
+        red, green, blue = map(float, colour.split())
+        name = header.get(key + "Name", header[key + "ID"])
         yield Segment(name, labels, ijk_to_ras, (red, green, blue), label)
 
 

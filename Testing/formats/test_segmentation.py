@@ -52,7 +52,7 @@ def test_two_segments_of_one_name_are_never_guessed_between(tmp_path):
     write_segmentation(
         [Segment("Lesion", LABELS, np.eye(4), label=n) for n in (7, 200)], tmp_path / "a.nrrd"
     )
-    with pytest.raises(ArfiError, match="2 segments answer to 'Lesion'"):
+    with pytest.raises(ArfiError, match="2 segments match 'Lesion'"):
         read_segmentation(tmp_path / "a.nrrd").find("Lesion")
 
 
@@ -67,7 +67,7 @@ def test_an_older_file_has_a_layer_for_each_segment_and_no_label_values(tmp_path
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda path: path.unlink(), "No such file"),
+        (lambda path: path.unlink(), "no such file"),
         (lambda path: path.write_bytes(b""), "it is empty"),
         (lambda path: path.write_bytes(path.read_bytes()[:-20]), "not a complete NRRD"),
         (lambda path: path.write_bytes(b"\x1f\x8b\x08\xff"), "not a complete NRRD"),

@@ -1,10 +1,9 @@
-"""NRRD files as arrays indexed [k, j, i], or [k, j, i, layer], with their place in RAS."""
+"""NRRD, which is Slicer's own format (https://teem.sourceforge.net/nrrd/format.html)."""
 
 import re
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import nrrd
 import numpy as np
@@ -12,9 +11,9 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import ArfiError
-from .atomic import atomic_file
+from .geometry import LPS_TO_RAS, UNPLACED, check_size
 
-MAX_VOXELS = 2**31
+NAME = "NRRD"
 _SIGNS_TO_RAS = {
     "right-anterior-superior": (1, 1, 1),
     "ras": (1, 1, 1),
@@ -25,39 +24,24 @@ _SIGNS_TO_RAS = {
 }
 
 
-def read_nrrd(path: Path) -> tuple[NDArray[Any], Floats, dict[str, Any]]:
-    """The voxels, the 4 x 4 matrix from (i, j, k) to RAS in mm, and the header."""
-    try:
-        with path.open("rb") as file:
-            # pynrrd would drop every non-ASCII byte, and Slicer writes names as UTF-8.
-            header = nrrd.read_header(line.decode(errors="replace") for line in file)
-            spatial_axes, ijk_to_ras = _geometry(header)
-            if np.prod(header["sizes"], dtype=float) > MAX_VOXELS:
-                raise ArfiError(f"it has more than {MAX_VOXELS:,} voxels. Crop it")
-            array = nrrd.read_data(header, file, str(path))
-    except OSError as error:
-        raise ArfiError(f"{path}: {error.strerror or error}. Check the path.") from error
-    except ArfiError as error:
-        raise ArfiError(f"{path}: {error}.") from error
-    except (nrrd.NRRDError, ValueError, KeyError, StopIteration, zlib.error) as error:
-        raise ArfiError(
-            f"{path}: not a complete NRRD file ({str(error) or 'it is empty'}). "
-            "Save it again as .nrrd or .seg.nrrd."
-        ) from error
-    return np.moveaxis(array, spatial_axes, (2, 1, 0)), ijk_to_ras, dict(header)
+def read(path: Path) -> tuple[NDArray[Any], Floats, dict[str, str]]:
+    with path.open("rb") as file:
+        header, fields = _read_header(file)
+        is_slicer_4_5 = header.get("space dimension") == 4 and "Segmentation_Extent" in fields
+        spatial_axes, ijk_to_ras = _geometry(
+            _from_slicer_4_5(header, fields) if is_slicer_4_5 else header
+        )
+        check_size(header["sizes"])
+        array = nrrd.read_data(header, file, str(path))
+    return np.moveaxis(array, spatial_axes, (2, 1, 0)), ijk_to_ras, fields
 
 
-def write_nrrd(
-    path: Path,
-    array: NDArray[Any],
-    ijk_to_ras: Floats,
-    fields: Mapping[str, str] | None = None,
-    *,
-    compressed: bool = False,
+def write(
+    path: Path, array: NDArray[Any], ijk_to_ras: Floats, fields: Mapping[str, str], compressed: bool
 ) -> None:
-    """Write in LPS, as Slicer does. `fields` become key-value lines, and may hold any text."""
+    """In LPS, as Slicer does."""
     layers = array.ndim - 3
-    ijk_to_lps = np.array(_SIGNS_TO_RAS["lps"])[:, None] * ijk_to_ras[:3] + 0.0
+    ijk_to_lps = (LPS_TO_RAS @ ijk_to_ras)[:3] + 0.0
     header = {
         "space": "left-posterior-superior",
         "space directions": np.vstack([np.full((layers, 3), np.nan), ijk_to_lps[:, :3].T]),
@@ -65,7 +49,7 @@ def write_nrrd(
         "kinds": ["list"] * layers + ["domain"] * 3,
         "encoding": "gzip" if compressed else "raw",
     }
-    with atomic_file(path) as draft, draft.open("wb") as file:
+    with path.open("wb") as file:
         if fields:
             # pynrrd writes ASCII only. These lines go first; "#" hides its own magic line.
             lines = "".join(f"{key}:={_escape(text)}\n" for key, text in fields.items())
@@ -73,20 +57,43 @@ def write_nrrd(
         nrrd.write(file, array, header, compression_level=1, index_order="C")
 
 
-def unescape(text: str) -> str:
-    """The text of a key-value line."""
-    return re.sub(r"\\([n\\])", lambda match: match[1].replace("n", "\n"), text)
+def _read_header(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The format's own fields, and the key-value lines.
+
+    pynrrd would drop the non-ASCII letters of names, take a key for the field of the same name,
+    and refuse a line that is given twice. Slicer writes all three.
+    """
+    lines: list[str] = []
+    fields = {}
+    for raw in file:
+        line = raw.decode(errors="replace").rstrip()
+        if not lines and not line.startswith("NRRD"):
+            raise ValueError("it does not start with NRRD")
+        if not line:
+            break
+        if pair := re.fullmatch(r"((?!#)(?:(?!: ).)+?):=(.*)", line):
+            fields[pair[1]] = _unescape(pair[2].strip())
+        elif line not in lines:
+            lines.append(line)
+    return nrrd.read_header(lines), fields
 
 
-def _escape(text: str) -> str:
-    """NRRD has no escape for a carriage return, at which readers would end the line."""
-    return re.sub(r"\r\n?|\n", r"\\n", text.replace("\\", "\\\\"))
+def _from_slicer_4_5(header: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, Any]:
+    """Its segments lie on a fourth spatial axis, in RAS, and its indices do not start at 0.
+
+    See ReadBinaryLabelmapRepresentation4DSpatial in Slicer's vtkMRMLSegmentationStorageNode.
+    """
+    directions = np.array(header["space directions"], float)[:, :3]
+    directions[3] = np.nan
+    first_ijk = np.array(fields["Segmentation_Extent"].split()[::2], int)
+    origin = header["space origin"][:3] + first_ijk @ directions[:3]
+    return {**header, "space": "ras", "space directions": directions, "space origin": origin}
 
 
 def _geometry(header: Mapping[str, Any]) -> tuple[list[int], Floats]:
     signs = _SIGNS_TO_RAS.get(header.get("space", "").lower())
     if signs is None or "space directions" not in header:
-        raise ArfiError("it does not say where its voxels lie. Save it from Slicer, in LPS or RAS")
+        raise ArfiError(UNPLACED)
     if set(header.get("space units", [])) - {"mm", ""}:
         raise ArfiError(f"its lengths are in {header['space units'][0]}. Save it in mm")
     directions = np.asarray(header["space directions"], dtype=float)
@@ -97,6 +104,13 @@ def _geometry(header: Mapping[str, Any]) -> tuple[list[int], Floats]:
     ijk_to_ras[:3, :3] = directions[spatial_axes].T
     ijk_to_ras[:3, 3] = header.get("space origin", 0.0)
     ijk_to_ras[:3] *= np.array(signs)[:, None]
-    if not np.isfinite(ijk_to_ras).all() or np.linalg.matrix_rank(ijk_to_ras[:3, :3]) < 3:
-        raise ArfiError("its voxels have no size or no place. Save it again from Slicer")
     return spatial_axes, ijk_to_ras
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\([n\\])", lambda match: match[1].replace("n", "\n"), text)
+
+
+def _escape(text: str) -> str:
+    """NRRD has no escape for a carriage return, at which readers would end the line."""
+    return re.sub(r"\r\n?|\n", r"\\n", text.replace("\\", "\\\\"))
