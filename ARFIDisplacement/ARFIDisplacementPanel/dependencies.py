@@ -13,7 +13,7 @@ import ARFIDisplacementLib
 from ARFIDisplacementLib.core.errors import ArfiError
 
 _REQUIREMENTS = Path(ARFIDisplacementLib.__file__).with_name("requirements.txt")
-_BUNDLED = ("numpy", "scipy", "vtk")
+_BUNDLED = ("numpy", "scipy", "SimpleITK", "vtk")
 
 
 class DeclinedError(ArfiError):

@@ -12,7 +12,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.errors import OUT_OF_MEMORY, ArfiError
 from ARFIDisplacementLib.scene.views import layout
 
 from . import dependencies
@@ -29,8 +29,8 @@ listeners: list[Callable[[], None]] = []
 
 class Session:
     def __init__(self) -> None:
+        from ARFIDisplacementLib.executors import Job
         from ARFIDisplacementLib.scene.presenter.presenter import Presenter
-        from ARFIDisplacementLib.worker import Job
 
         self._waiting, self._failure = False, ""
         self._resources = ExitStack()
@@ -112,6 +112,8 @@ def errorsShown() -> Iterator[None]:
         pass
     except (ArfiError, OSError) as error:
         slicer.util.errorDisplay(str(error), textFormat=qt.Qt.PlainText)
+    except MemoryError:
+        slicer.util.errorDisplay(OUT_OF_MEMORY, textFormat=qt.Qt.PlainText)
     except Exception as error:
         # PythonQt would only write this to the log, and the click would seem to do nothing.
         text = _("Unexpected error: {error}").format(error=repr(error))

@@ -10,12 +10,20 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..core.errors import ArfiError
+from ..core.errors import OUT_OF_MEMORY, ArfiError
+from ..executors.allocator import reuse_freed_memory
+from ._terminal import spell_out_missing_characters
 
 _INTERRUPTED_STATUS = 130
 
 
 class PlainErrors(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """This process is our own, so it may be set up as suits us."""
+        reuse_freed_memory()
+        spell_out_missing_characters()
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever a user can cure is one line on standard error, not a traceback."""
         try:
@@ -25,9 +33,7 @@ class PlainErrors(click.Group):
         except (ArfiError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
-            raise click.ClickException(
-                "Out of memory. Close other programs, or use a larger --spacing-mm."
-            ) from error
+            raise click.ClickException(OUT_OF_MEMORY) from error
         except KeyboardInterrupt:
             click.echo("Interrupted. Earlier results are intact.", err=True)
             ctx.exit(_INTERRUPTED_STATUS)

@@ -1,6 +1,5 @@
 """Processes on this machine. Unlike a standard pool, it outlives the death of one of them."""
 
-import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
@@ -18,10 +17,7 @@ _ATTEMPTS = 2
 
 @dataclass(frozen=True)
 class LocalExecutor:
-    """Fresh processes, `workers` at most.
-
-    A script needs `if __name__ == "__main__":` only if the work is defined in the script itself.
-    """
+    """Fresh processes, `workers` at most. They do not run the user's script again."""
 
     workers: int | None = None
 
@@ -32,28 +28,28 @@ class LocalExecutor:
         self, function: Callable[[Item], Value], items: Sequence[Item]
     ) -> Generator[Outcome[Item, Value], None, None]:
         threads = self.threads_per_item(len(items))
-        needs_script = b"__main__" in pickle.dumps((function, items))
         waiting = deque((item, 1) for item in items)
         idle: list[Worker] = []
         busy: dict[Any, tuple[Worker, Item, int]] = {}
         try:
             while waiting or busy:
                 while waiting and len(busy) < self._processes(len(items)):
-                    worker = idle.pop() if idle else Worker(threads, needs_script)
+                    worker = idle.pop() if idle else Worker(threads)
                     item, attempt = waiting.popleft()
-                    busy[worker.pipe] = worker, item, attempt
-                    worker.send(function, item)
-                pipe = wait(list(busy))[0]
-                worker, item, attempt = busy[pipe]
-                reply = worker.receive()
-                del busy[pipe]
-                if reply is not None:
+                    busy[worker.connection] = worker, item, attempt
+                    worker.call(function, item)
+                connection = wait(list(busy))[0]
+                worker, item, attempt = busy[connection]
+                kind, content = worker.receive()
+                del busy[connection]
+                if kind != "died":
                     idle.append(worker)
-                    yield Outcome(item, *reply)
-                elif attempt < _ATTEMPTS:
+                if kind == "value":
+                    yield Outcome(item, content)
+                elif kind == "died" and attempt < _ATTEMPTS:
                     waiting.append((item, attempt + 1))
                 else:
-                    yield Outcome(item, error=worker.death())
+                    yield Outcome(item, error=content)
         finally:
             stop_all([*idle, *(each[0] for each in busy.values())])
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Value = TypeVar("Value")
 
 _RUNS_PER_THREAD = 6
 
@@ -21,12 +21,12 @@ def available_cores() -> int:
 
 
 def in_order(
-    work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
-) -> Generator[Outcome, None, None]:
+    work: Callable[[Item], Value], items: Iterable[Item], threads: int | None = None
+) -> Generator[Value, None, None]:
     """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt."""
     threads = threads or available_cores()
     pool = ThreadPoolExecutor(threads)
-    running: deque[Future[Outcome]] = deque()
+    running: deque[Future[Value]] = deque()
     try:
         for item in items:
             running.append(pool.submit(work, item))

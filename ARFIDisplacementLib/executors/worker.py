@@ -1,23 +1,26 @@
-"""One process of the local executor, seen from both ends of its pipe."""
+"""A child process that runs one call at a time, for the local executor and for a job."""
 
-import _thread
-import multiprocessing
+import json
 import os
-import pickle
-import signal
+import secrets
+import subprocess
 import sys
-import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Client
+from pathlib import Path
+from typing import IO, Any
 
 from ..core.errors import ArfiError
+from .child import CLEAN_UP_S, GREETING, KEY_VARIABLE
 
-_CLEAR_UP_S = 3.0
+# Ctrl-C is the parent's to handle. In Slicer, the library may be on no path that the child knows.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "sys.path.insert(0, sys.argv[1]); "
+    "from ARFIDisplacementLib.executors.child import main; del sys.path[0]; main()"
+)
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -27,101 +30,68 @@ _THREAD_VARIABLES = (
 
 
 class Worker:
-    def __init__(self, threads: int, needs_script: bool) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
-        with _for_the_child(threads, needs_script):
-            self.process.start()
-        far_end.close()
+    """`threads` caps its numerical libraries. With a `log` for its output, it opens no window.
 
-    def send(self, function: Callable[[Any], Any], item: Any) -> None:
-        with suppress(ConnectionError):  # It has died, which `receive` reports.
-            self.pipe.send((function, item))
+    In Slicer, `sys.executable` is the launcher PythonSlicer, whose Python outlives a kill. So a
+    worker ends itself when its connection closes, which also happens if this process dies.
+    """
 
-    def receive(self) -> tuple[Any, BaseException | None] | None:
-        """The value and the error, or None if the process has died."""
+    def __init__(self, threads: int | None = None, log: IO[bytes] | None = None) -> None:
+        key = secrets.token_hex(16)
+        caps = dict.fromkeys(_THREAD_VARIABLES, str(threads)) if threads else {}
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            env={**caps, **os.environ, KEY_VARIABLE: key},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) if log else 0,
+        )
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            greeting = next((line for line in lines if line.startswith(GREETING)), None)
+        if greeting is None:
+            raise ArfiError(
+                f"{sys.executable} could not start a worker process (exit code "
+                f"{self.process.wait()}). Check the installation, and that memory is free."
+            )
+        self.connection = Client(json.loads(greeting[len(GREETING) :]), authkey=key.encode())
+        self.connection.send(sys.path)
+
+    def call(self, function: Callable[..., Any], *arguments: Any, progress: bool = False) -> None:
+        """Start `function(*arguments)`. With `progress`, a last argument takes its reports."""
+        import cloudpickle  # It also carries functions from a script or a notebook.
+
+        request = cloudpickle.dumps((function, arguments, progress))
+        with suppress(OSError):  # It has died, which `receive` reports.
+            self.connection.send_bytes(request)
+
+    def has_message(self) -> bool:
+        """Whether `receive` would return at once."""
         try:
-            return self.pipe.recv()
+            return self.connection.poll()
+        except OSError:  # As Windows reports a closed pipe.
+            return True
+
+    def receive(self) -> tuple[str, Any]:
+        """("progress", (fraction, step)), ("value", value), ("error", error) or ("died", error)."""
+        try:
+            return self.connection.recv()
         except (EOFError, OSError):
             stop_all([self])
-            return None
-
-    def death(self) -> ArfiError:
-        return ArfiError(
-            f"The worker process died (exit code {self.process.exitcode}), "
-            "perhaps for lack of memory. Try fewer workers."
-        )
+            return "died", ArfiError(
+                f"The worker process died (exit code {self.process.returncode}), perhaps for lack "
+                "of memory. Use fewer workers, keep one time only, or choose larger voxels."
+            )
 
 
-def stop_all(workers: Sequence[Worker]) -> None:
-    """Give them a moment to remove their unfinished files, then kill what is left."""
+def stop_all(workers: Sequence[Worker], patience_s: float = CLEAN_UP_S) -> None:
+    """Give them time to remove their unfinished files, then kill what is left."""
     for worker in workers:
-        worker.process.terminate()
-    deadline = time.monotonic() + _CLEAR_UP_S
+        worker.connection.close()
+    deadline = time.monotonic() + patience_s
     for worker in workers:
-        worker.process.join(max(deadline - time.monotonic(), 0))
+        with suppress(subprocess.TimeoutExpired):
+            worker.process.wait(max(deadline - time.monotonic(), 0))
         worker.process.kill()
-        worker.process.join()
-        worker.pipe.close()
-
-
-@contextmanager
-def _for_the_child(threads: int, needs_script: bool) -> Iterator[None]:
-    """What a spawned process takes from this one."""
-    # Numerical libraries size their pools on import, which may precede any code of ours.
-    unset = [name for name in _THREAD_VARIABLES if name not in os.environ]
-    os.environ.update(dict.fromkeys(unset, str(threads)))
-    script = sys.modules["__main__"]
-    if not needs_script:  # Each child would otherwise run the user's script again.
-        sys.modules["__main__"] = ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = script
-        for name in unset:
-            del os.environ[name]
-
-
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    while True:
-        try:
-            request = pipe.recv_bytes()
-        except (EOFError, OSError):
-            return
-        try:
-            with _unwinding_on_terminate():
-                function, item = pickle.loads(request)
-                value = function(item)
-            pipe.send((value, None))
-        except Exception as error:
-            error.add_note(f"In the worker:\n{traceback.format_exc()}")
-            with suppress(ConnectionError):
-                pipe.send((None, _portable(error)))
-
-
-@contextmanager
-def _unwinding_on_terminate() -> Iterator[None]:
-    """Only while at work: an idle process has nothing to clear up, and ends at once."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _portable(error: Exception) -> Exception:
-    try:
-        return pickle.loads(pickle.dumps(error))
-    except Exception:
-        return RuntimeError(f"{type(error).__name__}: {error}")
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        _thread.interrupt_main(signal.SIGTERM)
-        time.sleep(_CLEAR_UP_S)
-        os._exit(1)
+        worker.process.wait()

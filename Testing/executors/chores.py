@@ -4,6 +4,7 @@ import os
 import threading
 
 from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.files.atomic import atomic_file
 
 
 def identify(word, progress):
@@ -20,7 +21,19 @@ def refuse(progress):
 
 
 def crash(progress):
+    os.write(2, b"last words")
     os._exit(139)
+
+
+def exhaust_memory(progress):
+    return bytearray(2**60)
+
+
+def write_for_ever(folder, progress):
+    with atomic_file(folder / "never.txt"):
+        while True:
+            progress(0.5, "Writing")
+            threading.Event().wait(0.01)
 
 
 def go_wrong(progress):

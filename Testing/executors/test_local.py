@@ -1,8 +1,8 @@
 """The work is built from the standard library, which a fresh process can import."""
 
-import multiprocessing
 import operator
 import os
+import threading
 from functools import partial
 
 import pytest
@@ -37,13 +37,26 @@ def test_an_item_whose_process_dies_once_is_tried_again(tmp_path):
 
 def test_results_come_as_they_finish_and_closing_ends_the_workers_tidily(tmp_path):
     folder = repr(str(tmp_path))
-    slow = f"import tempfile, time\nwith tempfile.TemporaryDirectory(dir={folder}): time.sleep(600)"
+    slow = f"import tempfile, time\nwith tempfile.TemporaryDirectory(dir={folder}):\n"
+    slow += "    while True: time.sleep(0.01)"
     quick = f"import os, time\nwhile not os.listdir({folder}): time.sleep(0.01)\ntime.sleep(0.1)"
     outcomes = LocalExecutor(2).map(exec, [slow, quick])
     assert next(outcomes).item == quick
     outcomes.close()
-    assert not list(tmp_path.iterdir()) or os.name == "nt"  # Windows ends a process outright.
-    assert not multiprocessing.active_children()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_function_that_no_module_holds_can_be_run():
+    """As in a notebook."""
+    offset = 40
+    assert run(lambda: offset + 2)[0].result() == 42
+
+
+def test_an_error_that_cannot_travel_still_arrives_in_words():
+    def fail():
+        raise KeyError("no such plane", threading.Lock())
+
+    assert "no such plane" in str(run(fail)[0].error)
 
 
 @pytest.mark.parametrize(

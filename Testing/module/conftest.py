@@ -23,7 +23,7 @@ def quick_desktop(desktop, monkeypatch):
     """Long work runs in this process, and the timer does not wait."""
     from ..scene.phantom import inline_job
 
-    monkeypatch.setattr("ARFIDisplacementLib.worker.Job", inline_job)
+    monkeypatch.setattr("ARFIDisplacementLib.executors.Job", inline_job)
     monkeypatch.setattr(desktop.module.session, "_STEP_MS", 0)
     return desktop
 

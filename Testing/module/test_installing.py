@@ -15,7 +15,17 @@ from ARFIDisplacementLib.core.errors import ArfiError
 from .desktop import CHECKOUT
 
 ROOT = CHECKOUT.parent
-NOT_IN_SLICER = ("click", "h5py", "jinja2", "matplotlib", "nrrd", "onnxruntime", "tqdm")
+NOT_IN_SLICER = (
+    "click",
+    "cloudpickle",
+    "h5py",
+    "jinja2",
+    "matplotlib",
+    "nibabel",
+    "nrrd",
+    "onnxruntime",
+    "tqdm",
+)
 
 # Like Slicer's macro, it copies each file to its relative path under one folder.
 SLICER_CONFIG = """
@@ -84,7 +94,9 @@ def test_nothing_is_installed_unasked_and_slicers_packages_are_pinned(quick_desk
     desktop.agrees_to_install = True
     desktop.click("installButton")
     ((requirements, constraints),) = desktop.pip_runs
-    assert set(constraints.split()) == {f"{n}=={version(n)}" for n in ("numpy", "scipy", "vtk")}
+    assert set(constraints.split()) == {
+        f"{n}=={version(n)}" for n in ("numpy", "scipy", "SimpleITK", "vtk")
+    }
     names = {requirement.name.lower() for requirement in requirements}
     assert "onnxruntime" in names
     assert not names & {"slicer", "slicer-core", "tensorflow", "numba"}

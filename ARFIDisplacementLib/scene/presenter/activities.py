@@ -11,14 +11,15 @@ from typing import Any
 from ...core.colours import DISPLACEMENT_RANGE_UM
 from ...core.errors import ArfiError
 from ...core.settings import Settings
+from ...executors import Job
 from ...result import Result
-from ...worker import Job, tasks
 from ..nodes import lesions
 from ..nodes.archive import Archive
 from ..nodes.display import limits_of
 from ..nodes.layers import main_names
 from ..nodes.record import storable
 from ..views import table
+from . import tasks
 from .case import Case
 
 Activity = Generator[tuple[float, str], None, Any]

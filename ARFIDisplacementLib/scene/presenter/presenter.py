@@ -12,8 +12,8 @@ import slicer
 
 from ...core.errors import ArfiError
 from ...core.settings import Settings
+from ...executors import Job
 from ...result import RESULT_FILE
-from ...worker import Job
 from ..nodes.observers import Observers
 from ..nodes.record import case_nodes, is_too_new, new_case_node
 from ..views import slices

@@ -6,15 +6,15 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.progress import Progress
-from ..core.settings import Settings
+from ...core.progress import Progress
+from ...core.settings import Settings
 
 if TYPE_CHECKING:
-    from ..core.region import Segment
+    from ...core.region import Segment
 
 
 def summarize(source: Path, read_options: dict[str, Any], progress: Progress) -> dict[str, str]:
-    from ..formats import read, summary
+    from ...formats import read, summary
 
     progress(0.0, "Reading")
     return summary.summarize(read(source, **read_options))
@@ -23,7 +23,7 @@ def summarize(source: Path, read_options: dict[str, Any], progress: Progress) ->
 def process(
     source: Path, read_options: dict[str, Any], settings: Settings, out: Path, progress: Progress
 ) -> None:
-    from .. import formats, pipeline
+    from ... import formats, pipeline
 
     result = pipeline.process(formats.read(source, **read_options), settings, progress=progress)
     progress(1.0, "Saving the result")
@@ -31,7 +31,7 @@ def process(
 
 
 def copy_result(source: Path, out: Path, progress: Progress) -> None:
-    from ..result import RESULT_FILE, Result
+    from ...result import RESULT_FILE, Result
 
     progress(0.0, "Reading")
     Result.load(source)  # So that an error names the user's file, and not the copy.
@@ -39,7 +39,7 @@ def copy_result(source: Path, out: Path, progress: Progress) -> None:
 
 
 def simulate(phantom: str, out: Path, sizes: dict[str, Any], progress: Progress) -> None:
-    from .. import simulation
+    from ... import simulation
 
     make = {"prostate": simulation.prostate_case, "sphere": simulation.sphere_case}[phantom]
     simulation.write_case(make(**sizes), out, progress)
@@ -53,8 +53,8 @@ def report(
     range_um: tuple[float, float],
     progress: Progress,
 ) -> None:
-    from ..formats.segmentation import Segmentation
-    from ..review import Reading, write_report
+    from ...formats.segmentation import Segmentation
+    from ...review import Reading, write_report
 
     readings = [
         Reading(
