@@ -4,17 +4,18 @@ Names load on first use, so that importing this package needs none of its depend
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 _MODULE_OF = {
     "Acquisition": "core.acquisition",
     "ArfiError": "core.errors",
     "Result": "result",
+    "Sampling": "core.sampling",
     "Settings": "core.settings",
     "Volume": "core.volume",
-    "estimate": "estimators",
+    "estimate": "estimators.run",
     "process": "pipeline",
     "read": "formats",
     "read_segmentation": "formats.segmentation",
@@ -22,14 +23,28 @@ _MODULE_OF = {
     "write_folder": "result",
     "write_report": "review",
 }
-__all__ = list(_MODULE_OF)
 
+if TYPE_CHECKING:  # The same names, for editors and type checkers.
+    from .batch import run_batch as run_batch
+    from .core.acquisition import Acquisition as Acquisition
+    from .core.errors import ArfiError as ArfiError
+    from .core.sampling import Sampling as Sampling
+    from .core.settings import Settings as Settings
+    from .core.volume import Volume as Volume
+    from .estimators.run import estimate as estimate
+    from .formats import read as read
+    from .formats.segmentation import read_segmentation as read_segmentation
+    from .pipeline import process as process
+    from .result import Result as Result
+    from .result import write_folder as write_folder
+    from .review import write_report as write_report
+else:
+    __all__ = list(_MODULE_OF)
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

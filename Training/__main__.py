@@ -91,7 +91,12 @@ def export(run: Path, out: Path) -> None:
 
 @main.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-@click.option("--method", type=click.Choice(METHODS), default="cnn", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice([name for name, each in METHODS.items() if each.networks]),
+    default="cnn",
+    show_default=True,
+)
 @click.option("--model", type=_FILE, help="An exported model, in place of a shipped method.")
 @click.option("--disk", type=_FILE, help="The real rotating disk, as a native file.")
 @click.option("--seed", type=click.IntRange(0), default=Evaluation.seed, show_default=True)
@@ -99,7 +104,10 @@ def evaluate(
     sections: tuple[str, ...], method: str, model: Path | None, disk: Path | None, seed: int
 ) -> None:
     """Print a model's errors on held-out trials. Without a section's name, all of them run."""
-    evaluation = Evaluation(network.read(model).method if model else method, model, seed, disk)
+    if model:
+        kind = network.read(model).kind
+        method = next(name for name, each in METHODS.items() if kind in each.networks)
+    evaluation = Evaluation(method, model, seed, disk)
     for name in sections or SECTIONS:
         click.echo(markdown(SECTIONS[name](evaluation)) + "\n")
 

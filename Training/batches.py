@@ -69,4 +69,4 @@ def _example(pair: SimulatedPair, lines: np.ndarray, rng: np.random.Generator) -
 def _stacked(examples: list[Floats], *, padded: bool) -> Batch:
     batch = np.concatenate(examples)
     batch = np.moveaxis(pad_lines(batch) if padded else batch, 1, -1)
-    return batch[..., : features.CHANNELS].copy(), batch[..., features.CHANNELS :].copy()
+    return batch[..., : len(features.Channel)].copy(), batch[..., len(features.Channel) :].copy()

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import ARFIDisplacementLib as arfi
-from ARFIDisplacementLib.estimators import prepare
+from ARFIDisplacementLib.estimators.run import prepare
 
 _CENTRE_LATERAL_MM, _CENTRE_DEPTH_MM, _RADIUS_MM = -0.8, 22.6, 7.0
 
@@ -13,6 +13,7 @@ _CENTRE_LATERAL_MM, _CENTRE_DEPTH_MM, _RADIUS_MM = -0.8, 22.6, 7.0
 def slope_and_rms(path: Path, method: str, model: Path | None = None) -> tuple[float, float]:
     """The slope in µm per lateral mm, and the RMS about the plane in µm, over one frame."""
     acquisition = arfi.read(path)
+    assert isinstance(acquisition, arfi.Acquisition)
     reference, tracked = acquisition.read_iq(0, [0, 1])
     estimator = prepare(method, acquisition.sampling, model=model)
     lateral_mm, depth_mm = np.meshgrid(

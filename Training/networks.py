@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras import KerasTensor as Tensor
 from keras import layers
 
-from ARFIDisplacementLib.estimators.features import CHANNELS
+from ARFIDisplacementLib.estimators.features import Channel
 
 PAPER_WIDTHS = (16, 32, 48, 64)
 
@@ -63,7 +63,7 @@ def cnn_image() -> keras.Model:
 
     Only lines are strided. Depth is dilated, so that cutting it moves no other estimate.
     """
-    inputs = keras.Input((None, None, CHANNELS), name="inputs")
+    inputs = keras.Input((None, None, len(Channel)), name="inputs")
     full = _conv(16, 1)(inputs)
     half = _conv(32, (2, 3), strides=(2, 1))(inputs)
     half = _residual(_residual(half))
@@ -77,7 +77,7 @@ def cnn_image() -> keras.Model:
 
 def cnn_line() -> keras.Model:
     """The same task for lines without near neighbours."""
-    inputs = keras.Input((None, None, CHANNELS), name="inputs")
+    inputs = keras.Input((None, None, len(Channel)), name="inputs")
     x = _conv(32, (1, 3))(inputs)
     for dilation in 1, 1, 2, 4, 8, 4, 2, 1:
         x = _residual(x, dilation, lines=1)

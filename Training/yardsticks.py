@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ARFIDisplacementLib.core.arrays import Floats
-from ARFIDisplacementLib.estimators import Estimate, prepare
+from ARFIDisplacementLib.estimators.frame_pairs import Estimate
+from ARFIDisplacementLib.estimators.run import prepare
 from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 INNER = np.s_[..., 8:-8]

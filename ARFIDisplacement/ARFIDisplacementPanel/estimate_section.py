@@ -9,32 +9,32 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from ARFIDisplacementLib.core.settings import DEFAULT_TIME_MS, NORMALIZE_BY_CASE
+from ARFIDisplacementLib.core.settings import (
+    DECLARATIONS,
+    DEFAULT_TIME_MS,
+    MATCHED_LOUPAS,
+    NORMALIZE_BY_CASE,
+    Settings,
+)
+from ARFIDisplacementLib.estimators import METHODS, method_title
 
 from .section import Section, htmlTable
 
 if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
-# Each setting's control is named after it. The value on the right stands for None.
-_NUMBERS = {
-    "time_ms": DEFAULT_TIME_MS,
-    "spacing_mm": None,
-    "kernel_wavelengths": None,
-    "kernel_lines": None,
-    "recovery_ms": 0.0,
-}
-_FLAGS = ("all_times", "motion_filter", "mask", "sign_check", "denoise")
+# Each setting's control is named after it. A spin box shows this value in place of None.
+_UNSET = {"time_ms": DEFAULT_TIME_MS, "recovery_ms": 0.0}
+_NUMBERS = {name: _UNSET.get(name) for name, each in DECLARATIONS.items() if each.range}
+_FLAGS = [name for name, value in Settings().to_dict().items() if isinstance(value, bool)]
 _FROM_FILE = "<file>"
 
 
 def _choices() -> dict[str, dict[Any, str]]:
     return {
         "method": {
-            "cnn": _("CNN"),
+            **{name: each.title for name, each in METHODS.items() if name != MATCHED_LOUPAS},
             "both": _("CNN and Loupas"),
-            "loupas": _("Loupas"),
-            "chan2021": _("Chan 2021 (the paper's network)"),
         },
         "tracking": {"anchored": _("Anchored"), "progressive": _("Progressive")},
         "motion_order": {1: _("Line"), 2: _("Parabola")},
@@ -47,6 +47,11 @@ def _choices() -> dict[str, dict[Any, str]]:
     }
 
 
+def _title(setting: str, value: str) -> str:
+    """Of a value that is none of the fixed choices: a list of methods, or a path."""
+    return ", ".join(map(method_title, value.split(","))) if setting == "method" else value
+
+
 class EstimateSection(Section):
     def wire(self) -> None:
         self._choices = _choices()
@@ -56,6 +61,7 @@ class EstimateSection(Section):
             self.on(self._control(name), "toggled(bool)", self._setter(name))
         for name in self._choices:
             self.onChoice(self._control(name), self._setter(name))
+        self.onTicks(self.ui.methodList, self._runAlso)
         self.on(self.ui.applyButton, "clicked()", self._apply)
         self.on(self.ui.cancelButton, "clicked()", self.logic.cancel)
 
@@ -66,8 +72,13 @@ class EstimateSection(Section):
         for name in _FLAGS:
             self._control(name).checked = settings[name]
         for name, titles in self._choices.items():
-            path = {} if settings[name] in titles else {settings[name]: str(settings[name])}
-            self.offer(self._control(name), titles | path, settings[name])
+            other = (
+                {} if settings[name] in titles else {settings[name]: _title(name, settings[name])}
+            )
+            self.offer(self._control(name), titles | other, settings[name])
+        first, *others = Settings(method=settings["method"]).methods
+        offered = [name for name in dict.fromkeys([*METHODS, *others]) if name != first]
+        self.offerTicks(ui.methodList, {name: method_title(name) for name in offered}, others)
         fraction, step = state.progress
         self.put(ui.estimateSection, enabled=bool(state.source) or state.has_result)
         self.put(ui.settingsFrame, enabled=bool(state.source) and not state.busy)
@@ -82,6 +93,10 @@ class EstimateSection(Section):
         for name in _NUMBERS:
             self._control(name).interpretText()
         self.logic.apply(wait=False)
+
+    def _runAlso(self, methods: list[str]) -> None:
+        first = self.case.next_settings().methods[0]
+        self.case.choose_settings(method=",".join([first, *methods]))
 
     def _control(self, setting: str) -> Any:
         return getattr(self.ui, f"setting_{setting}")

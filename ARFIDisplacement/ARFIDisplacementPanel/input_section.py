@@ -53,20 +53,22 @@ class InputSection(Section):
         keys = {key: key for key in KEYS if key != "version"}
         self.offer(ui.optionCombo, {None: _("Add a line...")} | keys, None)
         is_other = self.changed(
-            ui.pathEdit, "case", (state.cases.chosen, state.source, state.reading)
+            ui.pathEdit, "case", (state.cases.chosen, state.source, state.read_options)
         )
         if is_other and not state.unread:
             ui.pathEdit.text = state.source
-            self._showOptions(state.source, state.reading)
+            self._showOptions(state.source, state.read_options)
         # A file that could not be read most often lacks an option, which the message names.
         advice = _("Any missing line can also be typed below. Then press Read again.")
         self.put(ui.unreadLabel, text=f"{state.unread}\n\n{advice}", visible=bool(state.unread))
         if self.changed(ui.optionsSection, "needed", state.unread) and state.unread:
             ui.optionsSection.collapsed = False
 
-    def _showOptions(self, path: str, reading: dict[str, Any]) -> None:
-        self._optionsPath, self._sidecar = path, reading.get(_SIDECAR)
-        lines = [f"{key} = {_toml(value)}" for key, value in reading.items() if key != _SIDECAR]
+    def _showOptions(self, path: str, read_options: dict[str, Any]) -> None:
+        self._optionsPath, self._sidecar = path, read_options.get(_SIDECAR)
+        lines = [
+            f"{key} = {_toml(value)}" for key, value in read_options.items() if key != _SIDECAR
+        ]
         self.ui.optionsEdit.plainText = "\n".join(lines)
 
     def _addOption(self, key: str | None) -> None:

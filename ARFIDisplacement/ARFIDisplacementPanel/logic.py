@@ -67,7 +67,7 @@ class ConsoleLogic:
         showModule("SegmentEditor")
         editor = slicer.util.getModuleWidget("SegmentEditor").editor
         editor.setSegmentationNode(case.get("segmentation"))
-        editor.setSourceVolumeNode(case.anchor)
+        editor.setSourceVolumeNode(case.layers.anchor)
         editor.setCurrentSegmentID(segmentId)
         editor.setActiveEffectByName("Paint")
         case.restore_views()  # The editor has cleared the label layer.

@@ -10,6 +10,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from ARFIDisplacementLib.estimators import method_title
+
 from .section import Section, htmlTable
 
 if TYPE_CHECKING:
@@ -20,13 +22,13 @@ if TYPE_CHECKING:
 class MeasureSection(Section):
     def wire(self) -> None:
         ui = self.ui
-        self._segmentIds: list[str] = []
         self.on(
             ui.addLesionButton, "clicked()", lambda: self.logic.editSegment(self.case.add_lesion())
         )
         self.on(ui.editButton, "clicked()", self.logic.editSegment)
         self.onChoice(ui.segmentationCombo, lambda node: self.case.use_segments(node))
-        self.on(ui.lesionList, "itemChanged(QListWidgetItem*)", self._chooseLesions)
+        self.onTicks(ui.lesionList, lambda ids: self.case.use_lesions(ids))
+        self.onChoice(ui.quantityCombo, lambda name: self.case.measure_quantity(name))
         self.onChoice(ui.backgroundCombo, lambda segment: self.case.use_background(segment))
         self.on(ui.midlineSpin, "valueChanged(double)", lambda mm: self.case.mirror(mm))
         self.onChoice(ui.regionCombo, lambda view: self.case.measure_in(view))
@@ -42,7 +44,11 @@ class MeasureSection(Section):
         self.offer(
             ui.segmentationCombo, {None: _("None")} | segmentations.titles, segmentations.chosen
         )
-        backgrounds = state.segments | {MIRROR: _("Mirror image of each lesion")}
+        backgrounds: dict[Any, str] = {
+            None: _("By name"),
+            **state.segments,
+            MIRROR: _("Mirror image of each lesion"),
+        }
         self.offer(ui.backgroundCombo, backgrounds, state.background)
         self.put(
             ui.midlineSpin, enabled=state.midline_mm is not None, value=state.midline_mm or 0.0
@@ -54,20 +60,10 @@ class MeasureSection(Section):
             "Yellow": _("Current slice of the yellow view"),
         }
         self.offer(ui.regionCombo, regions, state.slice_view)
-        if self.changed(ui.lesionList, "segments", list(state.segments.items())):
-            self._segmentIds = list(state.segments)
-            ui.lesionList.clear()
-            for name in state.segments.values():
-                ui.lesionList.addItem(name)
-        for row, segmentId in enumerate(self._segmentIds):
-            ticked = segmentId in state.lesions
-            ui.lesionList.item(row).setCheckState(qt.Qt.Checked if ticked else qt.Qt.Unchecked)
-        self.put(ui.resultsLabel, text="".join(map(_html, state.measurements)))
-
-    def _chooseLesions(self, _item: Any) -> None:
-        item = self.ui.lesionList.item
-        rows = enumerate(self._segmentIds)
-        self.case.use_lesions(id_ for row, id_ in rows if item(row).checkState() == qt.Qt.Checked)
+        self.offerTicks(ui.lesionList, state.segments, state.lesions)
+        self.offer(ui.quantityCombo, state.quantities.titles, state.quantities.chosen)
+        tables = (_html(row, state.measured_unit) for row in state.measurements)
+        self.put(ui.resultsLabel, text="".join(tables))
 
     def _writeReport(self) -> None:
         start = Path(slicer.mrmlScene.GetRootDirectory(), f"{self.case.name}.html")
@@ -84,25 +80,24 @@ def _openInBrowser(path: Path) -> None:
     qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(path)))
 
 
-def _html(row: Measurement) -> str:
-    from ARFIDisplacementLib.scene.nodes.display import METHOD_TITLES
-
+def _html(row: Measurement, unit: str) -> str:
     if not row.by_method:
         return f"<p><b>{escape(row.lesion)}</b>: {escape(row.problem)}</p>"
+    suffix = f", {unit}" if unit else ""
     found = list(row.by_method.values())
     lesion, background = found[0].lesion, found[0].background
     table = htmlTable(
         [
-            [row.lesion, *(METHOD_TITLES[method] for method in row.by_method)],
+            [row.lesion, *(method_title(method) for method in row.by_method)],
             [_("CNR"), *(f"{each.cnr:.2f}" for each in found)],
             [_("gCNR"), *(f"{each.gcnr:.2f}" for each in found)],
             [_("Contrast"), *(f"{each.contrast:+.0%}" for each in found)],
             [
-                _("Lesion, µm"),
+                _("Lesion") + suffix,
                 *(f"{each.lesion.mean:.2f} ± {each.lesion.std:.2f}" for each in found),
             ],
             [
-                _("Healthy, µm"),
+                _("Healthy") + suffix,
                 *(f"{each.background.mean:.2f} ± {each.background.std:.2f}" for each in found),
             ],
         ]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
+
+import qt
 
 from . import session
 from .logic import ConsoleLogic
@@ -62,6 +64,15 @@ class Section:
 
         self.on(combo, "currentIndexChanged(int)", choose)
 
+    def onTicks(self, box: Any, action: Callable[[list[Any]], Any]) -> None:
+        """The action gets the keys of the ticked entries."""
+
+        def tick(_item: Any) -> None:
+            keys = enumerate(self._shown[box.objectName, "titles"])
+            action([key for row, key in keys if box.item(row).checkState() == qt.Qt.Checked])
+
+        self.on(box, "itemChanged(QListWidgetItem*)", tick)
+
     def changed(self, control: Any, aspect: str, value: Any) -> bool:
         """Controls are left alone while their state stays the same: the user may be typing."""
         key = (control.objectName, aspect)
@@ -81,6 +92,15 @@ class Section:
             for title in titles.values():
                 combo.addItem(title)
         combo.currentIndex = list(titles).index(chosen) if chosen in titles else -1
+
+    def offerTicks(self, box: Any, titles: Mapping[Any, str], ticked: Collection[Any]) -> None:
+        if self.changed(box, "order", list(titles.items())):
+            self._shown[box.objectName, "titles"] = dict(titles)
+            box.clear()
+            for title in titles.values():
+                box.addItem(title)
+        for row, key in enumerate(titles):
+            box.item(row).setCheckState(qt.Qt.Checked if key in ticked else qt.Qt.Unchecked)
 
 
 def htmlTable(rows: Iterable[Iterable[str]]) -> str:

@@ -18,6 +18,10 @@ class ViewSection(Section):
         self.on(ui.overlayButton, "clicked()", lambda: self.case.show())
         self.on(ui.axialButton, "clicked()", lambda: self.logic.presenter.compare("Axial"))
         self.on(ui.coronalButton, "clicked()", lambda: self.logic.presenter.compare("Coronal"))
+        self.onChoice(
+            ui.comparedCombo,
+            lambda pair: self.case.compare(self.case.state.comparison or "Axial", pair),
+        )
         self.onChoice(ui.overlayCombo, lambda name: self.case.show(name))
         self.on(
             ui.opacitySlider,
@@ -53,6 +57,11 @@ class ViewSection(Section):
             self.put(button, enabled=state.can_compare and not state.busy)
         self.put(ui.orientationLabel, visible=not state.orientation_known)
         self.offer(ui.overlayCombo, state.overlays.titles, state.overlays.chosen)
+        self.offer(ui.comparedCombo, state.comparisons.titles, state.comparisons.chosen)
+        self.put(ui.comparedCombo, visible=len(state.comparisons.titles) > 1)
+        causes = [f"{cause} {share:.1%}" for cause, share in state.missing_shares.items()]
+        text = _("Samples without an estimate: {causes}.").format(causes=", ".join(causes))
+        self.put(ui.causesLabel, text=text, visible=bool(causes))
         self.put(ui.opacitySlider, value=round(100 * state.opacity))
         low, high = state.limits
         for spin, limit in ((ui.lowSpin, low), (ui.highSpin, high)):

@@ -1,37 +1,34 @@
-"""The CNN against Loupas, case by case."""
+"""The methods' CNR over a cohort, alone and against each other."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.settings import MATCHED_LOUPAS
+from ..estimators import matched_to
 from .rows import Row
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One CNR per case for the CNN and for its `rival` method."""
+    """One CNR for each case, by `method` and by `rival`."""
 
+    method: str
     rival: str
-    cnn_cnr: Floats
+    cnr: Floats
     rival_cnr: Floats
 
     @property
     def gains(self) -> Floats:
-        return self.cnn_cnr - self.rival_cnr
+        return self.cnr - self.rival_cnr
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Student's 95% interval of the mean gain."""
-        from scipy import stats  # Slow to import, and of no use to the workers.
-
-        gains = self.gains
-        if len(gains) < 2:
-            return None
-        half_width = stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains)
-        return float(gains.mean() - half_width), float(gains.mean() + half_width)
+        return mean_interval(self.gains)
 
     @property
     def p_value(self) -> float | None:
@@ -43,21 +40,38 @@ class Comparison:
         return float(stats.wilcoxon(self.gains).pvalue)
 
 
-def compare_with_cnn(rows: Iterable[Row], rival: str) -> Comparison | None:
-    """SimulatedPair rows that share their settings. None where no lesion has both methods.
+def mean_interval(values: Floats) -> tuple[float, float] | None:
+    """Student's 95% interval of the mean."""
+    from scipy import stats  # Slow to import, and of no use to the workers.
 
-    A case's lesions and readers are not independent, so they are averaged into one pair.
+    if len(values) < 2:
+        return None
+    half_width = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+    return float(values.mean() - half_width), float(values.mean() + half_width)
+
+
+def cnr_by_case(rows: Iterable[Row], quantity: str, methods: Sequence[str]) -> Floats:
+    """As (method, case), from the lesions that have a CNR by all of `methods`.
+
+    A case's lesions and readers are not independent, so they are averaged.
     """
     by_lesion: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
     for row in rows:
-        if row.cnr is not None and np.isfinite(row.cnr):
-            key = row.case, row.reader, row.segmentation, row.lesion, row.background
-            by_lesion[key][row.method] = row.cnr
+        if (cnr := row.numbers_of(quantity).get("cnr")) is not None and np.isfinite(cnr):
+            by_lesion[row.lesion_key][row.method] = cnr
     by_case = defaultdict(list)
-    for (case, *_), cnr in by_lesion.items():
-        if "cnn" in cnr and rival in cnr:
-            by_case[case].append((cnr["cnn"], cnr[rival]))
-    if not by_case:
-        return None
-    cnn_cnr, rival_cnr = np.transpose([np.mean(pairs, axis=0) for pairs in by_case.values()])
-    return Comparison(rival, cnn_cnr, rival_cnr)
+    for (case, *_), cnrs in by_lesion.items():
+        if cnrs.keys() >= set(methods):
+            by_case[case].append([cnrs[method] for method in methods])
+    return np.reshape([np.mean(each, axis=0) for each in by_case.values()], (-1, len(methods))).T
+
+
+def compare_methods(rows: Sequence[Row], quantity: str, methods: Sequence[str]) -> list[Comparison]:
+    """Every pair, in rows that share their settings. Matched Loupas meets only its own target."""
+    pairs = [
+        (method, rival)
+        for method, rival in combinations(methods, 2)
+        if rival != MATCHED_LOUPAS or method == matched_to(methods)
+    ]
+    found = (Comparison(*pair, *cnr_by_case(rows, quantity, pair)) for pair in pairs)
+    return [comparison for comparison in found if comparison.cnr.size]

@@ -1,16 +1,18 @@
 """Tasks, each stamped with a digest of all that its files are made from. A new stamp means redo."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from .. import __version__
 from ..core.errors import ArfiError
+from ..core.quantities import QUANTITIES
 from ..core.settings import NORMALIZE_BY_CASE, Settings
-from ..estimators import model_sha256
+from ..estimators.run import methods_of, model_sha256
 from ..formats.discovery import resolved
 from ..formats.file_state import file_state, sampled_sha256
 from ..formats.paths import check_present
@@ -30,9 +32,17 @@ class Plan:
         settings: Settings,
         read_options: Mapping[str, Any],
         range_um: tuple[float, float],
+        quantities: Sequence[str] = (),
     ) -> None:
-        models = [model_sha256(method, settings.model) for method in settings.methods]
-        contents = asdict(settings) | {"model": models}
+        methods_of(settings)
+        if unknown := set(quantities) - QUANTITIES.keys():
+            raise ArfiError(
+                f"There is no quantity {min(unknown)}. Choose from {', '.join(QUANTITIES)}."
+            )
+        self._quantities = tuple(quantities)
+        contents = settings.to_dict() | {"model": model_sha256(settings)}
+        if settings.functions:  # There is no telling whether a function has changed.
+            contents["run"] = uuid4()
         if settings.model:
             settings = replace(settings, model=str(Path(settings.model).absolute()))
         self._phantom = None
@@ -56,13 +66,23 @@ class Plan:
             (each.path.name, _file_stamp(each.path), each.reader, each.lesion, each.background)
             for each in case.readings
         ]
-        of_review = _digest(of_result, case.name, case.title, self._range_um, readings)
+        of_review = _digest(
+            of_result, case.name, case.title, self._range_um, self._quantities, readings
+        )
         inputs = [file for each in sources for file in each.files]
         inputs += [each.path for each in case.readings]
         inputs += [Path(self._settings.model)] if self._settings.model else []
         folder = self._out / case.folder_name
         return CaseTask(
-            case, source, inputs, folder, self._settings, self._range_um, of_result, of_review
+            case,
+            source,
+            inputs,
+            folder,
+            self._settings,
+            self._range_um,
+            self._quantities,
+            of_result,
+            of_review,
         )
 
 

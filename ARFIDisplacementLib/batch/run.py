@@ -1,7 +1,7 @@
 """A whole cohort, from its folder or table to `cohort.csv` and the summary page."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -48,6 +48,7 @@ def run_batch(
     background: str | None = None,
     read_options: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
+    quantities: Sequence[str] = (),
     range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
     progress: Progress = silent,
 ) -> Batch:
@@ -80,7 +81,7 @@ def run_batch(
     cohort, read_options = Path(cohort).absolute(), read_options or {}
     cases = _cases(cohort, out, read_options)
     unused = unused_files(cohort, cases) if cohort.is_dir() else []
-    plan = Plan(out, settings or Settings(method="both"), read_options, range_um)
+    plan = Plan(out, settings or Settings(method="both"), read_options, range_um, quantities)
 
     rows, tasks, skipped, inputs = {}, [], 0, [cohort]
     for case in cases:

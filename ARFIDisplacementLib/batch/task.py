@@ -30,6 +30,7 @@ class CaseTask:
     folder: Path
     settings: Settings
     range_um: tuple[float, float]
+    quantities: tuple[str, ...]
     result_stamp: str
     review_stamp: str
 
@@ -49,7 +50,7 @@ def run_task(task: CaseTask, threads: int) -> list[Row]:
         result = Result.load(task.folder)
     else:
         result = _process(task, threads)
-    review = review_case(result, task.case.readings, threads)
+    review = review_case(result, task.case.readings, threads, quantities=task.quantities)
     rows = list(rows_of(task.case, review, f"{task.folder.name}/{_REPORT_FILE}"))
     with replacing_files(
         task.folder, inputs=task.inputs, named=[_REVIEW_RECORD], last=_REVIEW_RECORD

@@ -2,6 +2,13 @@
 
 import click
 
+quantity_option = click.option(
+    "--quantity",
+    "quantities",
+    multiple=True,
+    metavar="NAME",
+    help="Also show and measure this, such as correlation or bmode. Repeat it for more.",
+)
 range_option = click.option(
     "--range-um",
     type=(float, float),

@@ -1,86 +1,66 @@
-"""The options that every processing command shares."""
+"""An option for each setting, made from its declaration."""
 
+import runpy
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ..core.settings import METHOD_CHOICES, TRACKING_CHOICES, Settings
+from ..core.errors import ArfiError
+from ..core.settings import DECLARATIONS, METHOD_SETS, MethodFunction, Settings
+from ..estimators import METHODS
 
 Command = Callable[..., None]
 
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "--method": {
-        "type": click.Choice(METHOD_CHOICES, case_sensitive=False),
-        "help": "The estimator. 'both' runs the CNN and Loupas, and adds their difference and "
-        "Loupas at the CNN's edge width.",
-    },
-    "--time-ms": {
-        "type": float,
-        "metavar": "T",
-        "help": "Time after the push; the nearest usable frame is taken.  [default: 0.5]",
-    },
-    "--all-times": {
-        "is_flag": True,
-        "help": "Keep every time in result.h5, and add peak displacement and time to peak.",
-    },
-    "--spacing-mm": {"type": float, "metavar": "S", "help": "Voxel size."},
-    "--kernel-wavelengths": {"type": float, "metavar": "N", "help": "Depth of Loupas' kernel."},
-    "--kernel-lines": {"type": int, "metavar": "N", "help": "Width of Loupas' kernel."},
-    "--model": {
-        "type": click.Path(exists=True, dir_okay=False),
-        "help": "A fine-tuned ONNX network to run in place of the shipped one.",
-    },
-    "--tracking": {
-        "type": click.Choice(TRACKING_CHOICES, case_sensitive=False),
-        "help": "Compare each frame with the references, or with the frame before it.",
-    },
-    "--motion-filter/--no-motion-filter": {
-        "help": "Remove background motion whenever the ensemble runs late enough to fit it."
-    },
-    "--motion-order": {
-        "type": int,
-        "metavar": "N",
-        "help": "Fit background motion with a line (1) or a parabola (2).",
-    },
-    "--recovery-ms": {
-        "type": float,
-        "metavar": "T",
-        "help": "Fit background motion to the frames from this time on.  "
-        "[default: as late as the ensemble allows]",
-    },
-    "--denoise/--no-denoise": {
-        "help": "Let the CNN draw on neighbouring times and planes, as far as they differ by "
-        "noise alone."
-    },
-    "--mask/--no-mask": {"help": "Leave shadowed and echo-free regions without an estimate."},
-    "--normalize": {
-        "metavar": "self|PHANTOM",
-        "help": "Add a unitless volume, divided by the mean depth profile of the case itself or "
-        "of a uniform phantom's acquisition.",
-    },
-    "--sign-check/--no-sign-check": {
-        "help": "Stop if the push seems to move tissue towards the probe: the I/Q is conjugated."
-    },
-}
+_METHODS_HELP = f" Choose from {', '.join(METHODS)}, and FILE.py:FUNCTION for your own." + "".join(
+    f" '{name}' is {','.join(methods)}." for name, methods in METHOD_SETS.items()
+)
 
 
 def settings_options(**defaults: Any) -> Callable[[Command], Command]:
     """Give a command an option for each setting. It receives them as one `settings`."""
-    default_settings = Settings(**defaults)
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_settings(**options: Any) -> None:
-            chosen = {field.name: options.pop(field.name) for field in fields(Settings)}
-            command(settings=Settings(**chosen), **options)
+            from ..estimators.run import methods_of
+
+            chosen = {name: options.pop(name) for name in DECLARATIONS}
+            chosen["method"] = [_method(text.strip()) for text in chosen["method"].split(",")]
+            settings = Settings(**chosen)
+            methods_of(settings)  # Refuses a wrong name before any file is read.
+            command(settings=settings, **options)
 
         decorated: Command = with_settings
-        for flag, details in reversed(_OPTIONS.items()):
-            default = getattr(default_settings, flag[2:].split("/")[0].replace("-", "_"))
-            decorated = click.option(flag, default=default, show_default=True, **details)(decorated)
+        for name, default in reversed(Settings(**defaults).to_dict().items()):
+            decorated = _option(name, default)(decorated)
         return decorated
 
     return decorate
+
+
+def _option(name: str, default: Any) -> Callable[[Command], Command]:
+    declaration, flag = DECLARATIONS[name], f"--{name.replace('_', '-')}"
+    details: dict[str, Any] = {"metavar": declaration.metavar}
+    if isinstance(default, bool):
+        flag += f"/--no-{flag[2:]}" * default
+        details = {"is_flag": True}
+    elif declaration.choices:
+        details = {"type": click.Choice(declaration.choices, case_sensitive=False)}
+    elif declaration.range:
+        details = {"type": float, "metavar": "N"}
+    text = declaration.help + _METHODS_HELP * (name == "method")
+    return click.option(flag, default=default, show_default=True, help=text, **details)
+
+
+def _method(text: str) -> str | MethodFunction:
+    file, _, name = text.rpartition(":")
+    if not file:
+        return name.lower()
+    if not Path(file).is_file():
+        raise ArfiError(f"{file}: there is no such file. Give a method as FILE.py:FUNCTION.")
+    if not callable(function := runpy.run_path(file).get(name)):
+        raise ArfiError(f"{file}: it defines no function {name!r}. Check the name.")
+    return function

@@ -8,7 +8,7 @@ import click
 from ..core.settings import Settings
 from ._progress import progress_bar
 from ._read_options import with_read_options
-from ._review import range_option
+from ._review import quantity_option, range_option
 from ._settings import settings_options
 
 _MAX_LISTED = 10
@@ -34,6 +34,7 @@ _UNUSED_WARNING = (
     help="Cases at once on this machine; they share its cores.  [default: one a core, up to 8]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://host:8786.")
+@quantity_option
 @range_option
 @settings_options(method="both")
 @with_read_options
@@ -44,6 +45,7 @@ def command(
     background: str | None,
     workers: int | None,
     scheduler: str | None,
+    quantities: tuple[str, ...],
     range_um: tuple[float, float] | None,
     settings: Settings,
     read_options: dict[str, Any],
@@ -75,6 +77,7 @@ def command(
             background=background,
             read_options=read_options,
             executor=choose_executor(scheduler, workers),
+            quantities=quantities,
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,
         )

@@ -22,8 +22,9 @@ def command(
 ) -> None:
     """Measure a lesion's contrast-to-noise ratio.
 
-    VOLUME is a NRRD file. SEGMENTATION is a .seg.nrrd from Slicer or a NRRD label map, on any
-    grid. Voxels without an estimate are skipped, and the share that was measured is shown.
+    VOLUME is a NRRD, NIfTI or MetaImage file. SEGMENTATION is a .seg.nrrd from Slicer or a label
+    map, on any grid. The background is measured without the lesions in it. Voxels without an
+    estimate are skipped, and a region of which under half was measured has no CNR.
 
     \b
       CNR = |mean_lesion - mean_background| / sqrt(var_lesion + var_background)
@@ -40,7 +41,7 @@ def command(
     volume, segmentation = Volume.read(volume_file), read_segmentation(segmentation_file)
     segments = segmentation.find(lesion), segmentation.find(background)
     try:
-        contrast = measure(volume, *segments, interval=True)
+        contrast = measure(volume, *segments, others=segmentation.segments, interval=True)
     except ArfiError as error:
         raise ArfiError(f"{segmentation_file} on {volume_file}: {error}") from error
     settings = json.loads(volume.notes.get("settings", "{}"))

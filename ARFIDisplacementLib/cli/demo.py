@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ..core.settings import MATCHED_LOUPAS
 from ._progress import progress_bar
 
 
@@ -21,16 +22,17 @@ def command(out: Path) -> None:
     It simulates a case with a stiff lesion, runs the CNN and Loupas, and prints the lesion's
     CNR by each. It writes the volumes, a picture, a report and a scene for 3D Slicer.
     """
-    from ..review.words import method_title
+    from ..estimators import method_title
     from ._demo import run_demo
 
     with progress_bar() as progress:
         review, scene_error = run_demo(out, progress)
     click.echo(f"A simulated prostate, {review.result.time_ms:.3g} ms after the push:")
     for method, each in review.findings[0].contrasts.items():
-        click.echo(
-            f"  {method_title(method):<32}CNR {each.cnr:.2f}   contrast {each.contrast:+.2f}"
+        title = (
+            "Loupas at the CNN's edge width" if method == MATCHED_LOUPAS else method_title(method)
         )
+        click.echo(f"  {title:<32}CNR {each.cnr:.2f}   contrast {each.contrast:+.2f}")
     click.echo("Smoothing alone raises CNR, so the last line is the CNN's fair rival.\n")
     files = {
         "overlays.png": "axial and coronal overlays",

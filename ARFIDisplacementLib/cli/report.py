@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ._progress import progress_bar
-from ._review import range_option
+from ._review import quantity_option, range_option
 
 _PATH = click.Path(path_type=Path)
 
@@ -44,6 +44,7 @@ _PATH = click.Path(path_type=Path)
     is_flag=True,
     help="Show files' paths and the acquisition's own notes, which may name a patient.",
 )
+@quantity_option
 @range_option
 def command(
     result: Path,
@@ -55,6 +56,7 @@ def command(
     title: str,
     time_ms: float | None,
     include_paths: bool,
+    quantities: tuple[str, ...],
     range_um: tuple[float, float] | None,
 ) -> None:
     """Write a case's pictures and numbers as one HTML page.
@@ -79,14 +81,17 @@ def command(
     pairs = list(pair(lesions or [None], backgrounds or [None]))
     files = (*segmentations, *further_segmentations)
     with progress_bar() as progress:
-        write_report(
+        review = write_report(
             result,
             out,
             [Reading(file, "", *names) for file in files for names in pairs],
+            quantities=quantities,
             title=title,
             time_ms=time_ms,
             include_paths=include_paths,
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,
         )
+    for problem in review.problems:
+        click.echo(problem.error, err=True)
     click.echo(f"Wrote {out}.")

@@ -25,6 +25,9 @@ DISPLACEMENT = _table(
 DIFFERENCE = _table((0.08, 0.30, 0.95), (0.62, 0.62, 0.62), (0.92, 0.10, 0.10))
 """Blue, grey, red, on a range centred on zero. Red is where the first method reads higher."""
 
+QUALITY = _table((0.05, 0.05, 0.35), (0.10, 0.45, 0.75), (0.75, 0.97, 1.00))
+GREY = _table((0, 0, 0), (1, 1, 1))
+
 NO_ESTIMATE: Colour = (0.36, 0.58, 0.52)
 """For swept tissue without an estimate, whose dark B-mode would otherwise pass for stiff."""
 
@@ -33,4 +36,3 @@ HEALTHY: Colour = (0.0, 1.0, 1.0)
 
 BMODE_RANGE_DB = (22.0, 64.0)
 DISPLACEMENT_RANGE_UM = (0.0, 10.0)
-DIFFERENCE_RANGE_UM = (-2.0, 2.0)

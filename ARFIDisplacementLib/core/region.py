@@ -11,6 +11,8 @@ from .arrays import Floats, Mask
 from .colours import Colour
 
 Box = tuple[slice, ...]
+PLANE_NOTE = "plane_ijk"
+"""The note of a volume that holds one plane: JSON of p, with `p @ (i, j, k, 1) = 0` on it."""
 _KJI = [2, 1, 0, 3]
 # Settles centres that lie on a voxel's face alike, whichever way the axes of either grid run.
 _NUDGE_MM = np.array([1e-5, 2e-5, 4e-5])
@@ -56,6 +58,39 @@ class Region:
     def centre_ras(self) -> Floats:
         """The centroid of the part on the grid."""
         return self.points_ras.mean(axis=0)
+
+    @property
+    def central_point_ras(self) -> Floats:
+        """The voxel nearest to the centroid, which itself may lie outside a curved region."""
+        points = self.points_ras
+        return points[np.square(points - points.mean(axis=0)).sum(axis=1).argmin()]
+
+    @property
+    def extent_mm(self) -> Floats:
+        """The size of the part on the grid, along R, A and S."""
+        return np.ptp(self.points_ras, axis=0) + np.abs(self.ijk_to_ras[:3, :3]).sum(axis=1)
+
+    def without(self, other: "Region") -> "Region":
+        """Less the voxels that another region on the same grid has."""
+        shared = [
+            (max(own.start, its.start), min(own.stop, its.stop))
+            for own, its in zip(self.box, other.box, strict=True)
+        ]
+        if any(start >= stop for start, stop in shared):
+            return self
+        here, there = (
+            tuple(
+                slice(a - axis.start, b - axis.start)
+                for (a, b), axis in zip(shared, box, strict=True)
+            )
+            for box in (self.box, other.box)
+        )
+        mask = self.mask.copy()
+        mask[here] &= ~other.mask[there]
+        lost_mm3 = np.count_nonzero(self.mask[here] & other.mask[there]) * voxel_mm3(
+            self.ijk_to_ras
+        )
+        return replace(self, mask=mask, volume_mm3=self.volume_mm3 - lost_mm3)
 
     def in_slice(self, point_ras: ArrayLike, normal_ras: ArrayLike) -> "Region":
         """The part in the one layer of voxels that a plane cuts."""

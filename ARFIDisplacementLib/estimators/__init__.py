@@ -1,5 +1,8 @@
-"""Displacement from a pair of I/Q frames."""
+"""Displacement from a pair of I/Q frames. A method is one module, and one line in `table`.
 
-from .methods import METHODS, Estimate, Estimator, estimate, model_sha256, prepare
+Importing this package loads only that table. `run` runs a method.
+"""
 
-__all__ = ["METHODS", "Estimate", "Estimator", "estimate", "model_sha256", "prepare"]
+from .table import METHODS, Method, matched_to, method_title
+
+__all__ = ["METHODS", "Method", "matched_to", "method_title"]

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..core.arrays import Complexes, Floats
 from ..core.sampling import Sampling
+from ..core.settings import Settings
 from . import network
+from .frame_pairs import Estimate, Estimator
 from .kernels import box_sum
-from .pair import Estimate, Estimator, Options
 
 CARRIER_HZ = 5e6
 SOUND_SPEED_M_S = 1540.0
@@ -16,8 +17,8 @@ _SAMPLE_MULTIPLE = 16
 _GAIN_WINDOW_PERIODS = 31
 
 
-def prepare(sampling: Sampling, options: Options) -> Estimator:
-    model = network.load("chan2021", options.model, options.threads)
+def prepare(sampling: Sampling, settings: Settings, threads: int | None) -> Estimator:
+    model = network.load("chan2021", settings.model, threads)
     model.require(sampling, "carrier_hz")
 
     def estimator(reference: Complexes, tracked: Complexes) -> Estimate:

@@ -5,27 +5,28 @@ import numpy as np
 from ..core.arrays import Complexes, Floats
 from ..core.errors import ArfiError
 from ..core.sampling import Sampling
+from ..core.settings import Settings
 from . import features, network, working_rate
-from .pair import Estimate, Estimator, Options
+from .frame_pairs import Estimate, Estimator
 
 # The image network halves its lines twice.
 LINE_MULTIPLE = 4
 
 
-def prepare(sampling: Sampling, options: Options) -> Estimator:
+def prepare(sampling: Sampling, settings: Settings, threads: int | None) -> Estimator:
     """Use the image network where lines have near neighbours, and the line network elsewhere."""
 
     def load(kind: str) -> network.Network:
-        loaded = network.load(kind, options.model, options.threads)
+        loaded = network.load(kind, settings.model, threads)
         loaded.require(sampling, "carrier_hz", "samples_per_period")
         return loaded
 
     spacing_mm = sampling.line_spacing_mm
     chosen = load("cnn_image")
-    if options.model and chosen.kind == "cnn_image":
+    if settings.model and chosen.kind == "cnn_image":
         if spacing_mm is None:
             raise ArfiError(
-                f"{options.model}: this model needs neighbouring lines and their spacing. "
+                f"{settings.model}: this model needs neighbouring lines and their spacing. "
                 "Give line_spacing_mm, use the shipped model, or use Loupas (method loupas)."
             )
         chosen.require(sampling, "line_spacing_mm")

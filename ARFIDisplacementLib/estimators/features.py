@@ -6,6 +6,7 @@ can only correct an estimate that is already calibrated.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
@@ -16,10 +17,30 @@ from .kernels import Array, box_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
-CHANNELS = 16
 _WINDOW_SAMPLES, _WINDOW_LINES = 9, 5
-_SILENCE = np.float32(1e-30)
+_EPSILON = np.float32(1e-30)
 _MIN_SCALE_RAD = 1e-3
+
+
+class Channel(IntEnum):
+    """The network's inputs. A "change" is from the reference to the aligned tracked frame."""
+
+    PHASE_CHANGE_TIMES_AMPLITUDE = 0
+    AMPLITUDE_CHANGE = 1
+    PHASE_CHANGE = 2
+    RELATIVE_AMPLITUDE_CHANGE = 3
+    AMPLITUDE = 4
+    LOG_AMPLITUDE = 5
+    AXIAL_PHASE_STEP = 6
+    LATERAL_PHASE_STEP = 7
+    AXIAL_COARSE_GRADIENT = 8
+    LATERAL_COARSE_GRADIENT = 9
+    PHASE_CHANGE_TIMES_POWER = 10
+    AMPLITUDE_CHANGE_TIMES_AMPLITUDE = 11
+    LOG_SIZE_OF_CHANGE = 12
+    LOG_SAMPLES_PER_PERIOD = 13
+    LOG_WAVELENGTH = 14
+    LOG_LINE_SPACING = 15
 
 
 @dataclass(frozen=True)
@@ -41,38 +62,45 @@ def extract(reference: Complexes, tracked: Complexes, sampling: Sampling) -> Fea
 
     echo, change = aligned + reference, aligned - reference
     amplitude = np.abs(echo)
-    local_power = _smooth(amplitude**2) + _SILENCE
-    scale_rad = 2 * np.sqrt(_smooth(np.abs(change) ** 2) / (local_power + _SILENCE))
+    local_power = _smooth(amplitude**2) + _EPSILON
+    scale_rad = 2 * np.sqrt(_smooth(np.abs(change) ** 2) / (local_power + _EPSILON))
     scale_rad = np.clip(scale_rad, _MIN_SCALE_RAD, np.pi)
     scale_um = scale_rad * um_per_rad
     images, lines, samples = echo.shape
     rms = np.sqrt(local_power / _window_total(lines, samples))
-    direction = echo * (1 / (amplitude + _SILENCE))
+    direction = echo * (1 / (amplitude + _EPSILON))
     amplitude /= rms
     # The change in the echo's own frame: amplitude along the real axis, phase along the other.
     change *= direction.conj()
     change *= 2 / (rms * scale_rad)
     softened_inverse = amplitude / (amplitude**2 + 0.04)
 
-    channels = np.zeros((images, CHANNELS, lines, samples), np.float32)
-    channels[:, 0], channels[:, 1] = change.imag, change.real
-    np.multiply(channels[:, :2], softened_inverse[:, None], out=channels[:, 2:4])
-    channels[:, 4] = 2 * amplitude - 1.8
-    channels[:, 5] = np.log(amplitude + 0.05) + 0.2
-    axial_turn = direction[..., 1:] * direction[..., :-1].conj()
-    axial_turn *= phasor(sampling.carrier_rad_per_sample - echo_rad)[..., 1:]
-    channels[:, 6, :, 1:] = angle(axial_turn)
-    channels[:, 7, 1:] = angle(direction[:, 1:] * direction[:, :-1].conj())
-    channels[:, 8, :, 1:] = np.diff(coarse_um, axis=-1)
-    channels[:, 9, 1:] = np.diff(coarse_um, axis=-2)
-    channels[:, 8:10] *= (8 / scale_um)[:, None]
-    np.multiply(channels[:, :2], amplitude[:, None], out=channels[:, 10:12])
-    np.clip(channels[:, :12], -8, 8, out=channels[:, :12])
-    channels[:, 12] = np.log(scale_rad) + 2
-    channels[:, 13] = 0.5 + np.log(sampling.samples_per_period)
-    channels[:, 14] = 2 * np.log(sampling.wavelength_mm / 0.308)
+    axial_step = direction[..., 1:] * direction[..., :-1].conj()
+    axial_step *= phasor(sampling.carrier_rad_per_sample - echo_rad)[..., 1:]
+    lateral_step = direction[:, 1:] * direction[:, :-1].conj()
+    gradient_gain = 8 / scale_um
+
+    # The constants bring each channel near zero mean and unit variance.
+    channels = np.zeros((images, len(Channel), lines, samples), np.float32)
+    of = channels.swapaxes(0, 1)
+    of[Channel.PHASE_CHANGE_TIMES_AMPLITUDE] = change.imag
+    of[Channel.AMPLITUDE_CHANGE] = change.real
+    of[Channel.PHASE_CHANGE] = change.imag * softened_inverse
+    of[Channel.RELATIVE_AMPLITUDE_CHANGE] = change.real * softened_inverse
+    of[Channel.AMPLITUDE] = 2 * amplitude - 1.8
+    of[Channel.LOG_AMPLITUDE] = np.log(amplitude + 0.05) + 0.2
+    of[Channel.AXIAL_PHASE_STEP][..., 1:] = angle(axial_step)
+    of[Channel.LATERAL_PHASE_STEP][:, 1:] = angle(lateral_step)
+    of[Channel.AXIAL_COARSE_GRADIENT][..., 1:] = np.diff(coarse_um) * gradient_gain[..., 1:]
+    of[Channel.LATERAL_COARSE_GRADIENT][:, 1:] = np.diff(coarse_um, axis=1) * gradient_gain[:, 1:]
+    of[Channel.PHASE_CHANGE_TIMES_POWER] = change.imag * amplitude
+    of[Channel.AMPLITUDE_CHANGE_TIMES_AMPLITUDE] = change.real * amplitude
+    np.clip(channels, -8, 8, out=channels)
+    of[Channel.LOG_SIZE_OF_CHANGE] = np.log(scale_rad) + 2
+    of[Channel.LOG_SAMPLES_PER_PERIOD] = 0.5 + np.log(sampling.samples_per_period)
+    of[Channel.LOG_WAVELENGTH] = 2 * np.log(sampling.wavelength_mm / 0.308)
     if lines > 1 and sampling.line_spacing_mm:
-        channels[:, 15] = np.log(sampling.line_spacing_mm / 0.16)
+        of[Channel.LOG_LINE_SPACING] = np.log(sampling.line_spacing_mm / 0.16)
     return Features(channels, coarse_um, scale_um)
 
 

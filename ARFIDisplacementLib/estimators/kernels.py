@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Complexes
+from ..core.sampling import Sampling
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
-# Once glibc has freed a block this large, it reuses memory below that size. Otherwise every
-# temporary array is paged in anew, which takes longer than the arithmetic on it.
-np.empty(31 * 2**20, np.uint8)
+
+def kernel_sum(array: Array, sampling: Sampling, wavelengths: float, lines: float) -> Array:
+    """Sum (..., line, sample) over a kernel that spans `wavelengths * c / f` of depth."""
+    samples = wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm
+    return box_sum(box_sum(array, samples, axis=-1), lines, axis=-2)
 
 
 def zero_padded(array: Complexes, reach: int) -> Complexes:

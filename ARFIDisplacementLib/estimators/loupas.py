@@ -10,10 +10,17 @@ import numpy as np
 
 from ..core.arrays import Complexes, Floats
 from ..core.sampling import Sampling
-from .kernels import Array, box_sum
+from ..core.settings import Settings
+from .frame_pairs import Estimate, Estimator
+from .kernels import kernel_sum
 
 # At a speckle null the local frequency can reach zero. No real echo strays this far.
 MAX_FREQUENCY_OFFSET = 0.5
+
+
+def prepare(sampling: Sampling, settings: Settings, threads: int | None) -> Estimator:
+    kernel = {name: getattr(settings, name) for name in ("kernel_wavelengths", "kernel_lines")}
+    return lambda reference, tracked: Estimate(loupas(reference, tracked, sampling, **kernel))
 
 
 def loupas(
@@ -26,8 +33,8 @@ def loupas(
 ) -> Floats:
     """Displacement in µm, positive away from the probe, of I/Q shaped (..., line, sample)."""
     kernel = sampling, kernel_wavelengths, kernel_lines
-    phase_rad = angle(_kernel_sum(tracked * reference.conj(), *kernel))
-    lag_one = _kernel_sum(axial_lag_one(reference, tracked), *kernel)
+    phase_rad = angle(kernel_sum(tracked * reference.conj(), *kernel))
+    lag_one = kernel_sum(axial_lag_one(reference, tracked), *kernel)
     shift_samples = -phase_rad / echo_rad_per_sample(lag_one, sampling)
     return shift_samples * (1e3 * sampling.sample_spacing_mm)
 
@@ -42,9 +49,9 @@ def correlation(
 ) -> Floats:
     """Magnitude of the normalised correlation over the kernel: 0 to 1, and 0 without echo."""
     kernel = sampling, kernel_wavelengths, kernel_lines
-    cross = np.abs(_kernel_sum(tracked * reference.conj(), *kernel))
-    norm = np.sqrt(_kernel_sum(np.abs(reference) ** 2, *kernel))
-    norm *= np.sqrt(_kernel_sum(np.abs(tracked) ** 2, *kernel))
+    cross = np.abs(kernel_sum(tracked * reference.conj(), *kernel))
+    norm = np.sqrt(kernel_sum(np.abs(reference) ** 2, *kernel))
+    norm *= np.sqrt(kernel_sum(np.abs(tracked) ** 2, *kernel))
     return np.minimum(cross / np.maximum(norm, np.finfo(np.float32).tiny), 1)
 
 
@@ -68,8 +75,3 @@ def echo_rad_per_sample(lag_one: Complexes, sampling: Sampling) -> Floats:
 def angle(values: Complexes) -> Floats:
     """`np.angle` on contiguous copies, which NumPy vectorises."""
     return np.arctan2(values.imag.copy(), values.real.copy())
-
-
-def _kernel_sum(array: Array, sampling: Sampling, wavelengths: float, lines: float) -> Array:
-    samples = wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm
-    return box_sum(box_sum(array, samples, axis=-1), lines, axis=-2)

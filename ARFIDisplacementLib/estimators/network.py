@@ -1,6 +1,9 @@
 """Trained networks, run with ONNX Runtime."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +17,7 @@ from ..executors.threads import available_cores
 MODELS_FOLDER = Path(__file__).with_name("models")
 METADATA_KEY = "arfi"
 MODEL_VERSION = 1
+_OUT_OF_MEMORY = re.compile("bad.alloc|(failed to|cannot) allocate|out.?of.?memory", re.IGNORECASE)
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 
 
@@ -26,12 +30,9 @@ class Network:
     ranges: dict[str, list[float]]
     session: Any
 
-    @property
-    def method(self) -> str:
-        return self.kind.partition("_")[0]
-
     def __call__(self, inputs: Floats) -> Floats:
-        return self.session.run(None, {"inputs": inputs})[0]
+        with _out_of_memory_as_in_python():
+            return self.session.run(None, {"inputs": inputs})[0]
 
     def covers(self, setting: str, value: float) -> bool:
         low, high = self.ranges[setting]
@@ -50,16 +51,13 @@ class Network:
                 )
 
 
-def shipped_files(method: str) -> list[Path]:
-    return sorted(MODELS_FOLDER.glob(f"{method}*.onnx"))
+def shipped_file(kind: str) -> Path:
+    return MODELS_FOLDER / f"{kind}.onnx"
 
 
-def load(kind: str, own_model: Path | None, threads: int | None) -> Network:
-    """The shipped network of this kind, or the user's own for the same method."""
-    loaded = read(own_model or MODELS_FOLDER / f"{kind}.onnx", threads)
-    if not kind.startswith(loaded.method):
-        raise ArfiError(f'{loaded.path}: this is a "{loaded.method}" model. Give another.')
-    return loaded
+def load(kind: str, own_model: str | None, threads: int | None) -> Network:
+    """The user's own network, or else the shipped one of this kind."""
+    return read(Path(own_model) if own_model else shipped_file(kind), threads)
 
 
 def read(path: Path, threads: int | None = None) -> Network:
@@ -75,15 +73,18 @@ def _read(path: Path, modified_ns: int, threads: int | None) -> Network:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # Its errors are raised, and need not be printed too.
     options.intra_op_num_threads = threads or available_cores()
     # Idle workers would otherwise spin, and take the cores from the steps between runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     gpus = [name for name in onnxruntime.get_available_providers() if name in _GPU_PROVIDERS]
+    contents, providers = path.read_bytes(), [*gpus, "CPUExecutionProvider"]
     try:
-        session = onnxruntime.InferenceSession(
-            path.read_bytes(), options, providers=[*gpus, "CPUExecutionProvider"]
-        )
+        with _out_of_memory_as_in_python():
+            session = onnxruntime.InferenceSession(contents, options, providers=providers)
         metadata = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+    except MemoryError:
+        raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise ArfiError(
             f"{path}: this is not a displacement model. "
@@ -92,3 +93,14 @@ def _read(path: Path, modified_ns: int, threads: int | None) -> Network:
     if metadata["version"] > MODEL_VERSION:
         raise ArfiError(f"{path}: a newer ARFIDisplacement wrote this model. Upgrade to use it.")
     return Network(path, metadata["kind"], metadata["ranges"], session)
+
+
+@contextmanager
+def _out_of_memory_as_in_python() -> Iterator[None]:
+    """ONNX Runtime has no error class for it, and says so only in the message."""
+    try:
+        yield
+    except Exception as error:
+        if _OUT_OF_MEMORY.search(str(error)):
+            raise MemoryError(str(error)) from error
+        raise

@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
 
-from .. import __version__, estimators
+from .. import __version__
 from ..core.acquisition import Sweep
 from ..core.settings import Settings
+from ..estimators.run import methods_of, model_sha256
 from ..result import Provenance
 from .ensemble.schedule import EARLIEST_RECOVERY_MS, Schedule
 
@@ -28,16 +29,16 @@ def describe_estimation(
     }
     if matched_kernel:
         processing["Matched Loupas"] = "{:.1f} wavelengths by {:.1f} lines".format(*matched_kernel)
-    hashes = {name: estimators.model_sha256(name, settings.model) for name in settings.methods}
     return Provenance(
-        model_sha256={method: digest for method, digest in hashes.items() if digest},
+        model_sha256=model_sha256(settings),
         processing=processing,
         motion_filtered=bool(schedule.fitted),
+        denoised=[each.name for each in methods_of(settings) if each.is_denoised],
         matched_kernel=matched_kernel,
     )
 
 
-def signed(provenance: Provenance, case: Sweep) -> Provenance:
+def with_source_and_versions(provenance: Provenance, case: Sweep) -> Provenance:
     """With when, from what and by what software the result was made."""
     versions = {name: import_module(name).__version__ for name in _VERSIONS_OF}
     return replace(
@@ -45,7 +46,7 @@ def signed(provenance: Provenance, case: Sweep) -> Provenance:
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         source=str(case.source) if case.source else None,
         versions={"ARFIDisplacement": __version__} | versions,
-        reading=dict(case.notes),
+        read_notes=dict(case.notes),
     )
 
 

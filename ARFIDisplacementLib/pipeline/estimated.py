@@ -4,21 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import estimators
 from ..core.acquisition import Acquisition
 from ..core.progress import Progress, part_of
-from ..core.settings import Settings
+from ..core.quantities import BMODE, DISPLACEMENT, MapKey
+from ..core.settings import MATCHED_LOUPAS, Settings
 from ..core.times import choose_frames, require_in_ensemble
-from ..estimators import Estimator
+from ..estimators import Method, matched_to
+from ..estimators.frame_pairs import Estimator
+from ..estimators.run import methods_of, prepare
 from ..executors.threads import available_cores, in_order
-from ..result import MATCHED_LOUPAS, Result
+from ..result import Result
 from .bmode import to_decibels
 from .description import describe_estimation
 from .ensemble import PlaneEnsemble, Schedule
 from .ensemble.edge_width import matched_kernel
 from .ensemble.fusion import fuse_planes
 from .ensemble.survey import spread_planes, survey
-from .ensemble.tracking import DENOISED_METHODS, Tracker
+from .ensemble.tracking import Tracker
 from .quality import plane_quality
 from .storage import Map, empty_map
 
@@ -36,17 +38,23 @@ def estimate_case(
     schedule, spoiled = survey(acquisition, stated, settings, threads)
     kept, shown = choose_frames(schedule.time_ms, schedule.tracked, settings)
     kernel = None
-    if settings.method == "both":
-        measured = _matched_kernel(acquisition, schedule, shown, by_method["cnn"])
+    named = {method.name: method for method in by_method}
+    if MATCHED_LOUPAS in named:
+        target = by_method[named[str(matched_to(named))]]
+        measured = _matched_kernel(acquisition, schedule, shown, target)
         kernel = measured or (settings.kernel_wavelengths, settings.kernel_lines)
-        by_method[MATCHED_LOUPAS] = estimators.prepare(
-            "loupas", acquisition.sampling, kernel_wavelengths=kernel[0], kernel_lines=kernel[1]
+        by_method[named[MATCHED_LOUPAS]] = prepare(
+            MATCHED_LOUPAS,
+            acquisition.sampling,
+            kernel_wavelengths=kernel[0],
+            kernel_lines=kernel[1],
         )
 
-    is_fused = settings.is_denoised and fan.shape[0] >= 3
-    fused_methods = [method for method in by_method if is_fused and method in DENOISED_METHODS]
+    fused_methods = [
+        method.name for method in by_method if method.is_denoised and fan.shape[0] >= 3
+    ]
     tracker = Tracker(by_method, acquisition.sampling, settings, fused_methods)
-    maps = {name: empty_map((len(kept), *fan.shape)) for name in tracker.names}
+    maps = {key: empty_map((len(kept), *fan.shape)) for key in tracker.keys}
     envelope = None if acquisition.bmode else empty_map(fan.shape)
     background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
 
@@ -54,8 +62,8 @@ def estimate_case(
         ensemble = PlaneEnsemble(acquisition, plane, schedule, kept)
         for frame, plane_maps in tracker.track(ensemble):
             if frame in kept:
-                for name, values in plane_maps.items():
-                    maps[name][kept.index(frame), plane] = values
+                for key, values in plane_maps.items():
+                    maps[key][kept.index(frame), plane] = values
         if envelope is not None:
             envelope[plane] = ensemble.envelope
         background = ensemble.background
@@ -68,7 +76,7 @@ def estimate_case(
 
     quality = plane_quality(maps, kept.index(shown), background_um_per_ms, dropped_frames, threads)
     if envelope is not None:
-        maps["bmode"] = to_decibels(envelope, threads)
+        maps[BMODE] = to_decibels(envelope, threads)
     return Result(
         fan=fan,
         bmode_fan=None if envelope is None else fan,
@@ -83,24 +91,17 @@ def estimate_case(
 
 def _prepare(
     acquisition: Acquisition, settings: Settings, threads: int | None
-) -> dict[str, Estimator]:
+) -> dict[Method, Estimator]:
     # Planes run side by side. Only cores that no plane takes go to the networks.
     network_threads = max(1, (threads or available_cores()) // acquisition.fan.shape[0])
     return {
-        method: estimators.prepare(
-            method,
-            acquisition.sampling,
-            kernel_wavelengths=settings.kernel_wavelengths,
-            kernel_lines=settings.kernel_lines,
-            model=settings.model,
-            threads=network_threads,
-        )
-        for method in settings.methods
+        method: prepare(method.name, acquisition.sampling, settings, threads=network_threads)
+        for method in methods_of(settings)
     }
 
 
 def _matched_kernel(
-    acquisition: Acquisition, schedule: Schedule, frame: int, cnn: Estimator
+    acquisition: Acquisition, schedule: Schedule, frame: int, target: Estimator
 ) -> tuple[float, float] | None:
     pairs = [
         pair
@@ -109,11 +110,11 @@ def _matched_kernel(
     ]
     reference = np.array([pair.reference for pair in pairs])
     tracked = np.array([pair.denoised() for pair in pairs])
-    return matched_kernel(cnn, reference, tracked, acquisition.sampling)
+    return matched_kernel(target, reference, tracked, acquisition.sampling)
 
 
 def _fuse(
-    maps: dict[str, Map],
+    maps: dict[MapKey, Map],
     methods: Sequence[str],
     acquisition: Acquisition,
     progress: Progress,
@@ -121,7 +122,11 @@ def _fuse(
 ) -> None:
     """The residuals are used up: they are no part of a result."""
     for done, method in enumerate(methods):
-        inputs = maps[f"displacement_{method}"], maps.pop(f"residual_{method}"), maps["std_cnn"]
+        inputs = (
+            maps[MapKey(DISPLACEMENT, method)],
+            maps.pop(MapKey("residual", method)),
+            maps[MapKey("std", methods[0])],
+        )
         times = inputs[0].shape[0]
         for time in range(times):
             progress((done + time / times) / len(methods), "Combining planes")

@@ -5,11 +5,12 @@ import numpy as np
 from ..core.acquisition import Precomputed
 from ..core.errors import ArfiError
 from ..core.progress import Progress
+from ..core.quantities import CORRELATION, DISPLACEMENT, MapKey
 from ..core.settings import Settings
 from ..core.times import choose_frames, require_in_ensemble
+from ..estimators.table import IMPORTED
 from ..executors.threads import in_order
 from ..result import Provenance, Result
-from ..result.names import IMPORTED
 from .quality import plane_quality
 from .storage import empty_map
 
@@ -20,10 +21,10 @@ def import_case(
     """The values are taken as they are: nothing is filtered or masked."""
     planes = case.fan.shape[0]
     readers = {
-        name: read
-        for name, read in [
-            (f"displacement_{IMPORTED}", case.read_displacement),
-            ("correlation", case.read_correlation),
+        key: read
+        for key, read in [
+            (MapKey(DISPLACEMENT, IMPORTED), case.read_displacement),
+            (CORRELATION, case.read_correlation),
         ]
         if read
     }
@@ -34,11 +35,11 @@ def import_case(
             raise ArfiError("There is no frame after the push: every time is negative.")
         require_in_ensemble(time_ms, settings)
         kept, shown = choose_frames(time_ms, after_push, settings)
-    maps = {name: empty_map((len(kept), *case.fan.shape)) for name in readers}
+    maps = {key: empty_map((len(kept), *case.fan.shape)) for key in readers}
 
     def fill_plane(plane: int) -> None:
-        for name, read in readers.items():
-            maps[name][:, plane] = read(plane, kept)
+        for key, read in readers.items():
+            maps[key][:, plane] = read(plane, kept)
 
     for done, _ in enumerate(in_order(fill_plane, range(planes), threads)):
         progress(done / planes, "Reading displacement")

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.quantities import CORRELATION, DISPLACEMENT, MapKey
 from ..executors.threads import for_each
 from ..result import PlaneQuality
 from .storage import Map
 
 
 def plane_quality(
-    maps: Mapping[str, Map],
+    maps: Mapping[MapKey, Map],
     time: int,
     background_um_per_ms: Floats,
     dropped_frames: Floats,
@@ -19,13 +20,13 @@ def plane_quality(
 ) -> PlaneQuality:
     planes = len(dropped_frames)
     correlation, measured_share = np.full((2, planes), np.nan)
-    displacements = [values for name, values in maps.items() if name.startswith("displacement_")]
+    displacements = [values for key, values in maps.items() if key.quantity == DISPLACEMENT]
 
     def judge(plane: int) -> None:
         measured = np.isfinite(displacements[0][time, plane])
         measured_share[plane] = measured.mean()
-        if "correlation" in maps and measured.any():
-            correlation[plane] = np.median(maps["correlation"][time, plane][measured])
+        if CORRELATION in maps and measured.any():
+            correlation[plane] = np.median(maps[CORRELATION][time, plane][measured])
 
     if displacements:
         for_each(judge, range(planes), threads)

@@ -8,13 +8,13 @@ from .. import formats
 from ..core.acquisition import Acquisition, Sweep
 from ..core.errors import ArfiError
 from ..core.progress import Progress, part_of, silent
+from ..core.quantities import BMODE
 from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ..result import Result
 from ..scan_conversion import Grid
 from .bmode import read_bmode
-from .derived.normalization import normalized_maps
-from .derived.peak import peak_maps
-from .description import signed
+from .derived import derived_maps
+from .description import with_source_and_versions
 from .estimated import estimate_case
 from .imported import import_case
 
@@ -27,11 +27,31 @@ def process(
     threads: int | None = None,
     **overrides: Any,
 ) -> Result:
-    """Estimate displacement in every plane.
+    """Estimate displacement in every plane of a sweep.
 
-    Keywords override single `settings`, as in `process(case, method="both", time_ms=0.6)`.
-    `progress` is called on the caller's thread, and cancels the work by raising. `threads`
-    defaults to all cores, and does not change the result.
+    Parameters
+    ----------
+    acquisition : Acquisition or Precomputed
+        As `read` gives it.
+    settings : Settings, optional
+    progress : callable, optional
+        Called on the caller's thread with the fraction done and the step. It cancels by raising.
+    threads : int, optional
+        By default, one for each core. It does not change the result.
+    **overrides
+        Single fields of `Settings`, such as `method=["cnn", "ncc", my_function]`.
+
+    Returns
+    -------
+    Result
+        Displacement in µm, positive away from the probe, and NaN where there is no estimate.
+
+    Examples
+    --------
+    >>> from ARFIDisplacementLib.simulation import sphere_case
+    >>> case = sphere_case(planes=3, sweep_deg=2, lines=16)
+    >>> process(case.acquisition, method="cnn,ncc")
+    <Result: cnn, ncc at 0.5 ms, 3 x 16 x 240 samples>
     """
     settings = (settings or Settings()).changed(**overrides)
     try:
@@ -58,18 +78,16 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
         result = import_case(case, settings, part_of(progress, 0, estimated_at), threads)
     maps, bmode_fan = dict(result.maps), result.bmode_fan
 
-    if settings.normalize and result.methods:
-        uniform = result
-        if phantom:
-            alike = replace(settings, normalize=None, time_ms=result.time_ms)
-            phantom_progress = part_of(progress, estimated_at, 0.9)
-            uniform = process(phantom, alike, progress=phantom_progress, threads=threads)
-        maps |= normalized_maps(result, uniform, part_of(progress, 0.9, 0.93))
-    if settings.all_times:
-        maps |= peak_maps(result, part_of(progress, 0.93, 0.96))
+    uniform = None
+    if phantom and result.methods:
+        alike = replace(settings, normalize=None, time_ms=result.time_ms)
+        uniform = process(
+            phantom, alike, progress=part_of(progress, estimated_at, 0.9), threads=threads
+        )
+    maps |= derived_maps(result, uniform, part_of(progress, 0.9, 0.96))
     if case.bmode:
-        maps["bmode"] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
+        maps[BMODE] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
         bmode_fan = case.bmode.fan
-    provenance = signed(result.provenance, case)
+    provenance = with_source_and_versions(result.provenance, case)
     progress(1, "Done")
     return replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)

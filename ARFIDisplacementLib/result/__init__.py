@@ -1,18 +1,17 @@
 """Displacement in the fan's own coordinates, its stored file, and the folder that holds it."""
 
 from .folder import replacing_run, write_files, write_folder
-from .names import MATCHED_LOUPAS, RESULT_FILE, unit_of
 from .records import PlaneQuality, Provenance
-from .result import Result
+from .result import Result, difference
+from .stored import RESULT_FILE
 
 __all__ = [
-    "MATCHED_LOUPAS",
     "RESULT_FILE",
     "PlaneQuality",
     "Provenance",
     "Result",
+    "difference",
     "replacing_run",
-    "unit_of",
     "write_files",
     "write_folder",
 ]

@@ -10,8 +10,8 @@ from ..core.files.manifest import Manifest
 from ..core.files.outputs import replacing_files
 from ..core.progress import Progress, silent
 from ..executors.threads import available_cores, in_order
-from .names import RESULT_FILE
 from .result import Result
+from .stored import RESULT_FILE
 
 _FILES_AT_ONCE = 2  # One is converted while the other is written. More would only take memory.
 _MADE_LATER_FROM_A_RUN = {"scene.mrb", "report.html"}

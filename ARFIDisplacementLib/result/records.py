@@ -1,6 +1,6 @@
 """What a result says about how it was made."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..core.arrays import Floats, Integers
@@ -29,10 +29,12 @@ class Provenance:
     versions: Mapping[str, str] = field(default_factory=dict)
     model_sha256: Mapping[str, str] = field(default_factory=dict)
     """By method."""
-    reading: Mapping[str, str] = field(default_factory=dict)
+    read_notes: Mapping[str, str] = field(default_factory=dict)
     """How the file was read: its format, conjugation and the like."""
     processing: Mapping[str, str] = field(default_factory=dict)
     """What the pipeline decided, in words: references, motion filter and the like."""
     motion_filtered: bool = False
+    denoised: Sequence[str] | None = None
+    """The methods that used neighbouring times and planes. Version 1 did not record them."""
     matched_kernel: tuple[float, float] | None = None
-    """The wavelengths and lines of the Loupas kernel that has the CNN's edge width."""
+    """The wavelengths and lines of the Loupas kernel that has the edge width of another method."""

@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from ..core.arrays import Floats, Mask
 from ..core.errors import ArfiError
 from ..core.fan import Fan
-from ..core.settings import Settings
+from ..core.quantities import BMODE, CAUSE, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
+from ..core.region import PLANE_NOTE
+from ..core.settings import DECLARATIONS, MATCHED_LOUPAS, Settings
 from ..core.times import nearest_time
 from ..core.volume import Volume
+from ..estimators import method_title
 from ..scan_conversion import Grid, ScanConverter, nearest_samples
-from .names import MATCHED_LOUPAS, method_of, unit_of
+from . import stored
 from .records import PlaneQuality, Provenance
 
-_SETTINGS_WITHOUT_ESTIMATION = ("time_ms", "all_times", "spacing_mm", "normalize")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Sliceable(Protocol):
@@ -30,36 +34,58 @@ class Sliceable(Protocol):
     def __getitem__(self, index: Any, /) -> Any: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Named maps in the fan's own coordinates, which become volumes on demand.
+    """Maps in the fan's own coordinates, which become volumes on demand.
 
-    A map is (time, plane, line, sample), or (plane, line, sample) if it holds for all
-    times. `time_ms` is the one of `times_ms` that is shown unless another is asked for.
-    The map "bmode" lies on `bmode_fan`.
+    Wherever a `name` is asked for, give one of `names`, or a method for its displacement.
+
+    Attributes
+    ----------
+    fan, bmode_fan : Fan
+        Where the samples of the ARFI maps, and those of B-mode, lie.
+    times_ms : ndarray, shape (time,)
+        The times that were kept.
+    time_ms : float
+        The one of them that is shown unless another is asked for.
+    maps : mapping
+        By `(quantity, method)`. Each is (time, plane, line, sample), or (plane, line, sample) if
+        it holds for all times.
     """
 
     fan: Fan
     bmode_fan: Fan | None
     times_ms: Floats
     time_ms: float
-    maps: Mapping[str, Sliceable]
+    maps: Mapping[MapKey, Sliceable]
     quality: PlaneQuality
     settings: Settings
     provenance: Provenance
 
-    @property
+    def __repr__(self) -> str:
+        times = f" of {len(self.times_ms)} times" * (len(self.times_ms) > 1)
+        methods, size = ", ".join(self.methods) or "B-mode", " x ".join(map(str, self.fan.shape))
+        return f"<Result: {methods} at {self.time_ms:.3g} ms{times}, {size} samples>"
+
+    @cached_property
     def methods(self) -> tuple[str, ...]:
-        """The methods that have a displacement map, Loupas at the CNN's edge width last."""
-        kind = "displacement_"
-        found = [name.removeprefix(kind) for name in self.maps if name.startswith(kind)]
-        return tuple(sorted(found, key=lambda method: (method == MATCHED_LOUPAS, method)))
+        """The methods that have a displacement map, in the order in which they were asked for."""
+        found = [key.method for key in self.maps if key.quantity == DISPLACEMENT]
+        return tuple(
+            dict.fromkeys(name for name in (*self.settings.methods, *found) if name in found)
+        )
+
+    @cached_property
+    def keys(self) -> tuple[MapKey, ...]:
+        """Every map, by quantity and then by method. `DIFFERENCE` is the first two methods'."""
+        present = {*self.maps, *[DIFFERENCE] * (len(self.methods) > 1)}
+        every = (MapKey(name, method) for name in QUANTITIES for method in ("", *self.methods))
+        return tuple(key for key in every if key in present)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Every name that `volume` and `samples` take."""
-        has_both = {"cnn", "loupas"} <= set(self.methods)
-        return (*sorted(self.maps), *(["difference"] if has_both else []))
+        """The maps' names, which are also those of their files."""
+        return tuple(sorted(key.name for key in self.keys))
 
     @cached_property
     def grid(self) -> Grid:
@@ -71,52 +97,125 @@ class Result:
         """The voxels inside the ARFI fan. A NaN among them is tissue without an estimate."""
         return self._converter.inside
 
-    def applied_settings(self, include_paths: bool = False) -> dict[str, Any]:
-        """The settings as they turned out: the time shown, and whether the motion filter ran."""
-        values = asdict(self.settings if include_paths else self.settings.without_folders())
-        values |= {"time_ms": self.time_ms, "motion_filter": self.provenance.motion_filtered}
-        if set(self.methods) & set(self.settings.methods):
-            return values
-        return {name: values[name] for name in _SETTINGS_WITHOUT_ESTIMATION}
+    def applied_settings(self, method: str = "", *, include_paths: bool = False) -> dict[str, Any]:
+        """The settings as they turned out: for the whole run, or for one of its methods."""
+        made, values = self.provenance, self.settings.to_dict(include_paths=include_paths)
+        values["time_ms"] = round(self.time_ms, 6)
+        if not set(self.methods) & set(self.settings.methods):
+            return {k: v for k, v in values.items() if not DECLARATIONS[k].is_for_estimation}
+        values["motion_filter"] = made.motion_filtered
+        if made.denoised is not None:
+            values["denoise"] = method in made.denoised if method else bool(made.denoised)
+        if method == MATCHED_LOUPAS and made.matched_kernel:
+            values["kernel_wavelengths"], values["kernel_lines"] = made.matched_kernel
+        if digest := made.model_sha256.get(method):
+            values["model_sha256"] = digest
+        return values
 
     def at(self, time_ms: float) -> "Result":
         """The same result, showing the nearest of the times that it kept."""
         return replace(self, time_ms=float(self.times_ms[self._time_index(time_ms)]))
 
-    def full_name(self, name: str) -> str:
-        """A method's name stands for its displacement."""
-        name = f"displacement_{name}" if name in self.methods else name
-        if name not in self.names:
-            raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
-        return name
+    def key(self, name: str | MapKey) -> MapKey:
+        """The quantity and the method that a name stands for."""
+        for key in self.keys:
+            if name in (key, key.name) or key == (DISPLACEMENT, name):
+                return key
+        raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
 
-    def samples(self, name: str, time_ms: float | None = None) -> Floats:
-        """A map as (plane, line, sample)."""
+    def keys_of(self, quantity: str) -> list[MapKey]:
+        """The maps of one quantity. It is an error if there are none."""
+        if keys := [key for key in self.keys if key.quantity == quantity]:
+            return keys
+        present = ", ".join(dict.fromkeys(key.quantity for key in self.keys))
+        raise ArfiError(f"This result has no quantity {quantity!r}. It has {present}.")
+
+    def measurable_keys(self, quantity: str) -> list[MapKey]:
+        """Those of `keys_of`, unless the quantity holds codes, which have no mean."""
+        keys = self.keys_of(quantity)
+        if QUANTITIES[quantity].labels:
+            raise ArfiError(f"The quantity {quantity!r} holds codes, which have no contrast.")
+        return keys
+
+    def title(self, name: str | MapKey) -> str:
+        """What a map is called in legends and lists."""
+        quantity, method = key = self.key(name)
+        if key == DIFFERENCE:
+            return " minus ".join(map(method_title, self.methods[:2]))
+        title = QUANTITIES[quantity].title
+        return f"{method_title(method)} {title[0].lower()}{title[1:]}" if method else title
+
+    def samples(self, name: str | MapKey, time_ms: float | None = None) -> Floats:
+        """A map as float32, shaped (plane, line, sample). NaN means no estimate."""
         return self._read(name, self._time_index(time_ms), (slice(None),) * 3)
 
     def volume(
-        self, name: str, time_ms: float | None = None, *, threads: int | None = None
+        self, name: str | MapKey, time_ms: float | None = None, *, threads: int | None = None
     ) -> Volume:
-        """A map on the grid, converted now and not kept."""
-        name = self.full_name(name)
-        converter = self._bmode_converter if name == "bmode" else self._converter
-        method, kept_ms = method_of(name), float(self.times_ms[self._time_index(time_ms)])
-        settings = self.applied_settings() | {"time_ms": round(kept_ms, 6)}
-        if method == MATCHED_LOUPAS and (kernel := self.provenance.matched_kernel):
-            settings["kernel_wavelengths"], settings["kernel_lines"] = kernel
-        if digest := self.provenance.model_sha256.get(method):
-            settings["model_sha256"] = digest
-        notes = {"method": method, "time_ms": f"{kept_ms:g}", "settings": json.dumps(settings)}
-        volume = converter(self.samples(name, time_ms), threads)
-        return replace(volume, unit=unit_of(name), notes=notes)
+        """A map on the grid, as float32. It is converted now, and not kept."""
+        key, shown = self.key(name), self if time_ms is None else self.at(time_ms)
+        quantity, samples = QUANTITIES[key.quantity], shown.samples(key)
+        converter = self._bmode_converter if key == BMODE else self._converter
+        volume = converter.codes(samples) if quantity.labels else converter(samples, threads)
+        return replace(volume, unit=quantity.unit, notes=shown.notes(key))
 
-    def profile(self, name: str, point_ras: Floats, time_ms: float | None = None) -> Floats:
+    def notes(self, key: MapKey) -> dict[str, str]:
+        """What the header of a map's volume says about it."""
+        notes = key._asdict() | {"time_ms": f"{self.time_ms:g}"}
+        notes["settings"] = json.dumps(self.applied_settings(key.method))
+        if np.ptp(self.fan.angle_deg) == 0:
+            notes[PLANE_NOTE] = json.dumps(self.grid.plane_ijk(self.fan.angle_deg[0]))
+        return notes
+
+    def missing_shares(self) -> dict[str, float]:
+        """For each cause, the share of the samples that it left without an estimate."""
+        if CAUSE not in self.maps:
+            return {}
+        codes = self.samples(CAUSE)
+        by_code = np.bincount(codes[codes > 0].astype(int))
+        counts = zip(QUANTITIES[CAUSE.quantity].labels, by_code, strict=False)
+        return {label: float(count / codes.size) for label, count in counts if count}
+
+    def plot(
+        self,
+        *names: str,
+        point_ras: Floats | None = None,
+        limits: tuple[float, float] | None = None,
+    ) -> "Figure":
+        """Draw maps over B-mode, in axial, coronal and sagittal slices.
+
+        Parameters
+        ----------
+        *names : str
+            A row for each. By default, every method's displacement.
+        point_ras : array_like, shape (3,), optional
+            The slices go through this point, in mm. By default, through the middle.
+        limits : tuple of float, optional
+            The values at the ends of the colour scale.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its `savefig` writes it.
+        """
+        from .. import figures
+
+        keys = [self.key(name) for name in names or self.methods or [BMODE.name]]
+        layers = [figures.layer_of(key, self.title(key), self.volume(key), limits) for key in keys]
+        bmode = self.volume(BMODE) if BMODE in self.maps else None
+        backdrop = figures.Backdrop(self.fan, self.grid, self.swept, bmode)
+        with figures.figure_style():
+            return figures.draw_slices(backdrop, layers, point_ras)
+
+    def profile(
+        self, name: str | MapKey, point_ras: Floats, time_ms: float | None = None
+    ) -> Floats:
         """A map against `fan.depth_mm`, along the line nearest to a point; NaN outside the fan."""
         for plane, line, _ in nearest_samples(self.fan, point_ras, self.settings.spacing_mm):
             return self._read(name, self._time_index(time_ms), (plane, line, slice(None)))
         return np.full(len(self.fan.depth_mm), np.nan, dtype=np.float32)
 
-    def curve(self, name: str, where: Floats | Mask) -> Floats:
+    def curve(self, name: str | MapKey, where: Floats | Mask) -> Floats:
         """A map's mean against `times_ms`, skipping NaN.
 
         `where` is a RAS point, (n, 3) of them, or a boolean mask on the grid. Each point takes
@@ -140,16 +239,12 @@ class Result:
 
     def save(self, path: Path | str) -> None:
         """Write `result.h5` alone. `write_folder` adds the volumes."""
-        from .stored import save
-
-        save(self, Path(path))
+        stored.save({each.name: getattr(self, each.name) for each in fields(self)}, Path(path))
 
     @staticmethod
     def load(path: Path | str) -> "Result":
         """Open a `result.h5`, or the folder that holds one."""
-        from .stored import load
-
-        return load(Path(path))
+        return Result(**stored.load(Path(path)))
 
     @cached_property
     def _converter(self) -> ScanConverter:
@@ -170,9 +265,13 @@ class Result:
                 f"{self.time_ms:g} ms. Process the case with all_times (--all-times)."
             ) from error
 
-    def _read(self, name: str, time: int, box: tuple[Any, ...]) -> Floats:
-        name = self.full_name(name)
-        if name == "difference":
-            return self._read("cnn", time, box) - self._read("loupas", time, box)
-        stored = self.maps[name]
-        return np.asarray(stored[(time, *box) if len(stored.shape) == 4 else box], np.float32)
+    def _read(self, name: str | MapKey, time: int, box: tuple[Any, ...]) -> Floats:
+        if (key := self.key(name)) == DIFFERENCE:
+            return np.subtract(*(self._read(method, time, box) for method in self.methods[:2]))
+        values = self.maps[key]
+        return np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
+
+
+def difference(first: Volume, second: Volume) -> Volume:
+    """Of two volumes on one grid. Scan conversion is linear, so their maps are not needed."""
+    return Volume(first.array - second.array, first.ijk_to_ras, first.unit)

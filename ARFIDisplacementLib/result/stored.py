@@ -1,6 +1,7 @@
-"""The file `result.h5`."""
+"""The file `result.h5`. It holds the fields of a `Result`, by their names."""
 
 import json
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -12,37 +13,37 @@ import numpy as np
 from ..core.errors import ArfiError
 from ..core.fan import Fan
 from ..core.files.atomic import atomic_file
+from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
-from .names import RESULT_FILE, unit_of
 from .records import PlaneQuality, Provenance
-from .result import Result
 
 FORMAT = "arfi-result"
-VERSION = 1
+VERSION = 2
+RESULT_FILE = "result.h5"
 
 
-def save(result: Result, path: Path) -> None:
+def save(result: Mapping[str, Any], path: Path) -> None:
     # Through a Python file a full disk is an ordinary OSError; HDF5's own driver can crash on it.
     with atomic_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(
             format=FORMAT,
             version=VERSION,
-            time_ms=result.time_ms,
-            settings=result.settings.to_json(),
-            provenance=json.dumps(asdict(result.provenance)),
+            time_ms=result["time_ms"],
+            settings=json.dumps(result["settings"].to_dict()),
+            provenance=json.dumps(asdict(result["provenance"])),
         )
-        file["times_ms"] = result.times_ms
+        file["times_ms"] = result["times_ms"]
         for name in ("fan", "bmode_fan", "quality"):
-            if record := getattr(result, name):
+            if record := result[name]:
                 file.create_group(name).update(asdict(record))
-        for name, values in result.maps.items():
-            dataset = file.create_dataset(f"maps/{name}", values.shape, np.float32)
-            dataset.attrs["unit"] = unit_of(name)
+        for key, values in result["maps"].items():
+            dataset = file.create_dataset(f"maps/{key.name}", values.shape, np.float32)
+            dataset.attrs.update(key._asdict(), unit=QUANTITIES[key.quantity].unit)
             for time in np.ndindex(values.shape[:-3]):
                 dataset[time] = values[time]
 
 
-def load(path: Path) -> Result:
+def load(path: Path) -> dict[str, Any]:
     """A result with several times can be gigabytes: its maps stay in the open file."""
     path = path / RESULT_FILE if path.is_dir() else path
     if not path.exists():
@@ -54,7 +55,10 @@ def load(path: Path) -> Result:
             file = cleanup.enter_context(h5py.File(path, "r"))
             _check_format(file, path)
             is_large = len(file["times_ms"]) > 1
-            result = _read(file, {n: m if is_large else m[()] for n, m in file["maps"].items()})
+            maps = {
+                _key(*each): each[1] if is_large else each[1][()] for each in file["maps"].items()
+            }
+            result = _read(file, maps)
             if is_large:
                 cleanup.pop_all()
             return result
@@ -74,17 +78,34 @@ def _check_format(file: h5py.File, path: Path) -> None:
         )
 
 
-def _read(file: h5py.File, maps: dict[str, Any]) -> Result:
+def _key(name: str, dataset: h5py.Dataset) -> MapKey:
+    """Version 1 has only the map's name."""
+    if "quantity" in dataset.attrs:
+        key = MapKey(dataset.attrs["quantity"], dataset.attrs["method"])
+    else:
+        quantity = max((each for each in QUANTITIES if name.startswith(each)), key=len, default="")
+        key = MapKey(quantity, name[len(quantity) + 1 :])
+    if key.quantity not in QUANTITIES:
+        raise ArfiError(
+            f"{dataset.file.filename}: this release does not know its map {name}. "
+            "Update ARFIDisplacement."
+        )
+    return key
+
+
+def _read(file: h5py.File, maps: dict[MapKey, Any]) -> dict[str, Any]:
     provenance = json.loads(file.attrs["provenance"])
     provenance["matched_kernel"] = tuple(provenance["matched_kernel"] or ()) or None
-    return Result(
+    if "reading" in provenance:  # Its name in version 1.
+        provenance["read_notes"] = provenance.pop("reading")
+    return dict(  # noqa: C408
         fan=_record(Fan, file["fan"]),
         bmode_fan=_record(Fan, file["bmode_fan"]) if "bmode_fan" in file else None,
         times_ms=file["times_ms"][()],
         time_ms=float(file.attrs["time_ms"]),
         maps=maps,
         quality=_record(PlaneQuality, file["quality"]),
-        settings=Settings.from_json(file.attrs["settings"]),
+        settings=Settings().changed(**json.loads(file.attrs["settings"])),
         provenance=Provenance(**provenance),
     )
 

@@ -1,7 +1,7 @@
-"""Pictures and numbers of a processed case, and the page that holds them."""
+"""The pages and pictures of a processed case. They show numbers, and compute none."""
 
-from .findings import Finding, Review, review_case
-from .readings import Reading
+from ..contrast.findings import Finding, Review, review_case
+from ..contrast.readings import Reading
 from .report import write_report
 
 __all__ = ["Finding", "Reading", "Review", "review_case", "write_report"]

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ..estimators import method_title
 from ..formats.sidecar.keys import ORIENTATION_KEYS
 from ..formats.summary import geometry
 from ..result import Result
-from .words import method_title
 
 _ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"]+[\\/]+)+""")
 # How a file was read. A native file's other notes are free text, which may name a patient.
-_READING_NOTES = {
+_SAFE_NOTES = {
     *ORIENTATION_KEYS,
     *("format", "simulated", "rf", "conjugate", "carrier_kept", "harmonic", "on_axis_beams"),
     *("angle_unit", "time_unit", "time_zero", "early_push", "ensemble"),
@@ -26,10 +26,10 @@ def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]
     acquisition = geometry(fan) | {"Orientation": "known" if fan.orientation_known else "unknown"}
     if include_paths and provenance.source:
         acquisition["Source"] = provenance.source
-    reading = {
+    read_notes = {
         key: text
-        for key, text in provenance.reading.items()
-        if include_paths or key.removeprefix("original_") in _READING_NOTES
+        for key, text in provenance.read_notes.items()
+        if include_paths or key.removeprefix("original_") in _SAFE_NOTES
     }
     processing = {"Processed": provenance.created, **provenance.processing}
     hashes = {
@@ -37,16 +37,25 @@ def facts_of(result: Result, include_paths: bool) -> dict[str, Mapping[str, str]
         for method, digest in provenance.model_sha256.items()
     }
     return {
-        "Acquisition": {**acquisition, **reading},
+        "Acquisition": {**acquisition, **read_notes},
         "Processing": processing,
-        "Settings": settings_as_text(result, include_paths),
+        "Settings": settings_as_text(result, include_paths=include_paths),
         "Versions": {**provenance.versions, **hashes},
     }
 
 
-def settings_as_text(result: Result, include_paths: bool = False) -> dict[str, str]:
-    values = result.applied_settings(include_paths) | {"time_ms": f"{result.time_ms:.2f}"}
-    return {name: "not set" if value is None else str(value) for name, value in values.items()}
+def settings_as_text(
+    result: Result, method: str = "", *, include_paths: bool = False
+) -> dict[str, str]:
+    values = result.applied_settings(method, include_paths=include_paths) | {
+        "time_ms": f"{result.time_ms:.2f}"
+    }
+    return {name: "not set" if value is None else _text(value) for name, value in values.items()}
+
+
+def _text(value: object) -> str:
+    """The same for 1 and 1.0, since cases are pooled by it."""
+    return str(value).removesuffix(".0")
 
 
 def without_folders(message: str, paths: Iterable[Path]) -> str:

@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+from ..contrast.findings import Review
 from ..core.colours import DISPLACEMENT_RANGE_UM
-from . import cuts
-from .findings import Review
-from .layers import layers_of
-from .page import DPI, figure_style
-from .sheet import Tile, draw_sheet
-from .words import RESEARCH_NOTICE
+from ..figures import DPI, Tile, draw_sheet, figure_style, through
+from .layers import backdrop_of, displacement_layers
+from .page import RESEARCH_NOTICE
 
 
 def write_overview(review: Review, path: Path, subject: str) -> None:
     """B-mode, captioned with the subject, then a column for each method."""
-    finding = review.findings[0]
+    finding, backdrop = review.findings[0], backdrop_of(review.result)
     captions = [subject, *(f"CNR {each.cnr:.2f}" for each in finding.contrasts.values())]
-    layers = layers_of(review, DISPLACEMENT_RANGE_UM)[: len(captions)]
-    axial, coronal, _ = cuts.through(review.result, finding.lesion)
+    layers = displacement_layers(review, DISPLACEMENT_RANGE_UM)[: len(captions)]
+    axial, coronal, _ = through(backdrop.fan, backdrop.grid, finding.lesion.central_point_ras)
     _, columns = coronal.extent_of(review.result.swept)
     rows = [
         [
@@ -29,7 +27,9 @@ def write_overview(review: Review, path: Path, subject: str) -> None:
     above: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     above |= {"ha": "center", "size": 9.5}
     with figure_style():
-        figure = draw_sheet(review, rows, finding, width_in=10.5, heading_in=0.38)
+        figure = draw_sheet(
+            backdrop, rows, (finding.lesion, finding.background), width_in=10.5, heading_in=0.38
+        )
         for axes, layer, caption in zip(figure.axes, layers, captions, strict=False):
             axes.annotate(layer.title, (0.5, 1), (0, 27), weight="bold", **above)
             axes.annotate(caption, (0.5, 1), (0, 14), **above)

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..contrast.findings import Finding
+from ..estimators import method_title
 from ..result import Result
-from .findings import Finding
-from .words import method_title
 
 
 def displacement_curves(result: Result, finding: Finding) -> Figure:

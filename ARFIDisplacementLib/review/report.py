@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from .. import figures
+from ..contrast.findings import Finding, Problem, Review, review_case
+from ..contrast.readings import Reading
+from ..contrast.statistics import MostlyUnmeasuredError
 from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
 from ..core.progress import Progress, part_of, silent
+from ..core.quantities import CAUSE
+from ..figures import Backdrop, Layer, Tile, draw_sheet, figure_style
 from ..result import Result
-from . import cuts
 from .facts import facts_of, without_folders
-from .findings import Finding, Problem, Review, review_case
-from .layers import Layer, layers_of
-from .page import embedded, figure_style, write_page
+from .layers import backdrop_of, displacement_layers, quantity_layer
+from .page import embedded, write_page
 from .plots import displacement_curves, plane_quality
-from .readings import Reading
-from .sheet import Tile, draw_sheet
 
 _CONTACT_COLUMNS = 4
 _Source = Reading | str | PathLike[str]
@@ -30,20 +32,37 @@ def write_report(
     out: str | PathLike[str],
     segmentations: Iterable[_Source] | _Source = (),
     *,
+    quantities: Iterable[str] = (),
     title: str = "",
     time_ms: float | None = None,
     include_paths: bool = False,
     range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
     progress: Progress = silent,
 ) -> Review:
-    """Write one self-contained HTML page, and return the numbers on it.
+    """Write a case's pictures and numbers as one self-contained HTML page.
 
-    `result` may be its folder. A segmentation is a file, or a `Reading` that also names its
-    reader and segments; without any, the page shows a contact sheet. `time_ms` chooses among
-    the times that the result kept. Paths and a file's own notes can identify a patient, so none
-    appears without `include_paths`.
+    Parameters
+    ----------
+    result : Result or path
+        A result, or its folder.
+    out : path
+        The `.html` file to write.
+    segmentations : paths or Readings, optional
+        One for each reader. Without any, the page shows a contact sheet.
+    quantities : iterable of str, optional
+        More to show and measure, such as "correlation". Those that describe the tissue always are.
+    title : str, optional
+    time_ms : float, optional
+        One of the times that the result kept.
+    include_paths : bool
+        Also show paths and the acquisition's own notes, which can identify a patient.
+    range_um : tuple of float
+        The displacement at the ends of the colour scale.
 
-    >>> write_report("result", "report.html", ["case.seg.nrrd"])  # doctest: +SKIP
+    Returns
+    -------
+    Review
+        The numbers on the page. Its `problems` are lesions of which under half was measured.
     """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise ArfiError(f"{out}: a report is a web page. Give a name that ends in .html.")
@@ -56,9 +75,10 @@ def write_report(
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
     progress(0.0, "Measuring")
-    review = review_case(result, _numbered(readings))
-    if review.problems:
-        raise review.problems[0].error
+    review = review_case(result, _numbered(readings), quantities=quantities)
+    for problem in review.problems:
+        if not isinstance(problem.error, MostlyUnmeasuredError):
+            raise problem.error
     write_review(review, Path(out), title, range_um, include_paths, part_of(progress, 0.3, 1.0))
     return review
 
@@ -79,14 +99,19 @@ def write_review(
     progress: Progress = silent,
 ) -> None:
     """Write the page of a case that is already measured. Its problems are listed on it."""
-    result, layers = review.result, layers_of(review, range_um)
+    result = review.result
+    backdrop, layers = backdrop_of(result), displacement_layers(review, range_um)
+    others = {quantity: quantity_layer(result, quantity) for quantity in review.quantities}
+    missing_shares = result.missing_shares()
     lesions = []
     with figure_style():
         for done, finding in enumerate(review.findings):
             progress(done / len(review.findings), "Drawing the report")
-            lesions.append(_lesion_section(review, layers, finding))
-        sheets = {} if lesions else _contact_sheets(review, layers)
+            lesions.append(_lesion_section(result, backdrop, layers, others, finding))
+        sheets = {} if lesions else _contact_sheets(backdrop, layers, others.values())
         quality = embedded(plane_quality(result)) if result.methods else None
+        causes = [quantity_layer(result, CAUSE.quantity)] if missing_shares else []
+        cause_sheets = _contact_sheets(backdrop, [], causes)
     write_page(
         "report.html",
         out,
@@ -96,6 +121,8 @@ def write_review(
         lesions=lesions,
         sheets=sheets,
         quality=quality,
+        missing_shares=missing_shares,
+        cause_sheets=cause_sheets,
         problems=[(each, _cause(each)) for each in review.problems],
         facts=facts_of(result, include_paths),
         include_paths=include_paths,
@@ -119,46 +146,37 @@ def _numbered(readings: list[Reading]) -> list[Reading]:
     ]
 
 
-def _lesion_section(review: Review, layers: list[Layer], finding: Finding) -> dict[str, Any]:
-    result, views = review.result, cuts.through(review.result, finding.lesion)
-    views = [cut.cropped(*cut.extent_of(review.imaged)) for cut in views]
-    rows = _side_by_side(layers, views[0]) if len(views) == 1 else _row_for_each(layers, views)
+def _lesion_section(
+    result: Result,
+    backdrop: Backdrop,
+    layers: list[Layer],
+    others: dict[str, Layer],
+    finding: Finding,
+) -> dict[str, Any]:
+    cuts = figures.through(result.fan, result.grid, finding.lesion.central_point_ras)
+
+    def picture(layers: list[Layer]) -> str:
+        rows = figures.rows_through(backdrop, layers, cuts)
+        return embedded(draw_sheet(backdrop, rows, (finding.lesion, finding.background)), "jpeg")
+
     has_curves = len(result.times_ms) > 1
     return {
         "finding": finding,
-        "cuts": views,
-        "extent_mm": np.ptp(finding.lesion.points_ras, axis=0) + result.grid.spacing_mm,
-        "views": embedded(draw_sheet(review, rows, finding), "jpeg"),
+        "cuts": cuts,
+        "views": picture(layers),
+        "other_views": {quantity: picture([layer]) for quantity, layer in others.items()},
         "curves": embedded(displacement_curves(result, finding)) if has_curves else None,
     }
 
 
-def _row_for_each(layers: list[Layer], views: list[cuts.Cut]) -> list[list[Tile]]:
-    """The first column names the layers, and the first row the views."""
-    titles = [[layer.title] + [""] * (len(views) - 1) for layer in layers]
-    titles[0] = [f"{layers[0].title} · {views[0].view}", *(cut.view for cut in views[1:])]
-    return [
-        [Tile(title, layer, cut) for title, cut in zip(row, views, strict=True)]
-        for row, layer in zip(titles, layers, strict=True)
-    ]
-
-
-def _contact_sheets(review: Review, layers: list[Layer]) -> dict[str, str]:
-    """A sheet for each layer, by its heading. A lone slice shows all its layers on one."""
-    slices = cuts.contact_sheet(review.result)
-    if len(slices) == 1:
-        sheets = {slices[0].name: _side_by_side(layers, slices[0])}
-    else:
-        sheets = {
-            layer.title: _wrapped([Tile(cut.name, layer, cut) for cut in slices], _CONTACT_COLUMNS)
-            for layer in layers
-        }
-    return {heading: embedded(draw_sheet(review, rows), "jpeg") for heading, rows in sheets.items()}
-
-
-def _side_by_side(layers: list[Layer], cut: cuts.Cut) -> list[list[Tile]]:
-    return _wrapped([Tile(layer.title, layer, cut) for layer in layers], 3)
-
-
-def _wrapped(tiles: list[Tile], columns: int) -> list[list[Tile]]:
-    return [tiles[start : start + columns] for start in range(0, len(tiles), columns)]
+def _contact_sheets(
+    backdrop: Backdrop, layers: list[Layer], others: Iterable[Layer]
+) -> dict[str, str]:
+    """A sheet for each layer, by its heading. A lone slice shows all of `layers` on one."""
+    cuts, sheets = figures.contact_sheet(backdrop.fan, backdrop.grid), {}
+    if len(cuts) == 1 and layers:
+        sheets[cuts[0].name], layers = figures.side_by_side(layers, cuts[0]), []
+    for layer in [*layers, *others]:
+        tiles = [Tile(cut.name, layer, cut) for cut in cuts]
+        sheets[layer.title] = figures.wrapped(tiles, _CONTACT_COLUMNS)
+    return {title: embedded(draw_sheet(backdrop, rows), "jpeg") for title, rows in sheets.items()}

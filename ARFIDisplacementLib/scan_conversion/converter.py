@@ -66,6 +66,26 @@ class ScanConverter:
         for_each(convert_band, self._first_rows, threads)
         return Volume(array, self.grid.ijk_to_ras)
 
+    def codes(self, values: Floats) -> Volume:
+        """Convert whole numbers from 0 to 255: a voxel gets the highest of its samples' codes.
+
+        So a voxel has a code above 0 exactly where a map that is NaN at such samples is NaN.
+        """
+        axes, lines = self._axes, self._lines
+        codes = np.nan_to_num(values).astype(np.uint8)
+        by_node = np.array(
+            [codes[axes.angle.node_of == n].min(0) for n in range(len(axes.angle.nodes))]
+        )
+        sides = (by_node[:, axes.line.first_recorded[side]] for side in (lines.lower, lines.upper))
+        by_slice = np.maximum(*sides).swapaxes(1, 2).reshape(-1, self.grid.shape[0])
+        highest = np.zeros(self.grid.shape, np.uint8)
+        for first_row in self._first_rows:
+            band = self._band(first_row)
+            covered = highest[:, first_row : first_row + self._height, band.start : band.stop]
+            corners = by_slice[band.matrix.indices.reshape(-1, 4).T]
+            covered[...] = corners.max(axis=0).T.reshape(covered.shape)
+        return Volume(np.where(self.inside, highest, np.float32(np.nan)), self.grid.ijk_to_ras)
+
     def _at_slices(self, values: Floats, threads: int | None) -> Floats:
         """Interpolated between lines, as (angle and sample, slice)."""
         angle_axis, line_axis, lines = self._axes.angle, self._axes.line, self._lines

@@ -52,6 +52,12 @@ class Grid:
         matrix[:3, 3] = self.origin_ras
         return matrix
 
+    def plane_ijk(self, angle_deg: float) -> list[float]:
+        """p, for which `p @ (i, j, k, 1)` is the distance in voxels from the plane at an angle."""
+        angle_rad = np.radians(angle_deg)
+        normal = np.array([np.cos(angle_rad), -np.sin(angle_rad), 0, 0])
+        return list((normal @ self.ijk_to_ras / self.spacing_mm).tolist())
+
     @property
     def axes_ras(self) -> list[Floats]:
         """The voxel centres along R, A and S."""

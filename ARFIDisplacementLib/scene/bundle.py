@@ -1,7 +1,6 @@
 """A result as an `.mrb` file, made without the desktop application."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -29,23 +28,27 @@ def write_bundle(
     with headless_application() as application, atomic_file(path.absolute()) as draft:
         scene = application.GetMRMLScene()
         case = Case(new_case_node(scene, name or Path(source).stem or "ARFI"))
-        case.update(settings=asdict(result.settings))
+        case.record.update(settings=result.settings.to_dict())
         if source and read_options is not None:
-            case.update(source=str(Path(source).absolute()), reading=storable(read_options))
+            case.record.update(
+                source=str(Path(source).absolute()), read_options=storable(read_options)
+            )
         archive = Archive()
         result.save(archive.path)
-        case.take(archive, result, {name: result.volume(name) for name in main_names(result)})
+        case.set_result(archive, result, {name: result.volume(name) for name in main_names(result)})
         case.add_segments(segments)
         case.measure()
         _look_at_first_lesion(case)
-        case.close()
+        case.updater.close()
         if not scene.WriteToMRB(str(draft)):
             raise ArfiError(f"{path}: the scene could not be written. Free some disk space.")
 
 
 def _look_at_first_lesion(case: Case) -> None:
     grid = case.result.grid
-    for segment_id in lesions.lesion_ids(case)[:1]:
-        region = region_on(lesions.in_result_frame(case, segment_id), grid.shape, grid.ijk_to_ras)
+    for segment_id in lesions.lesion_ids(case.layers)[:1]:
+        region = region_on(
+            lesions.in_result_frame(case.layers, segment_id), grid.shape, grid.ijk_to_ras
+        )
         if region.mask.any():
-            slices.aim(case, tuple(region.centre_ras))
+            slices.aim(case.layers, tuple(region.centre_ras))

@@ -14,7 +14,7 @@ def tiny_case_file(tmp_path_factory):
         anatomy=simulation.Anatomy(lesions=(sharp_lesion,)),
         planes=7,
         sweep_deg=60.0,
-        lines=24,
+        lines=56,
         samples=112,
         track_times_ms=(0.5, 0.75),
         bmode=False,

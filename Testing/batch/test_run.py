@@ -197,7 +197,7 @@ def test_names_stay_text_and_results_stay_in_their_folder(make_cohort, run, tmp_
     assert {path.name for path in tmp_path.iterdir()} == {"cohort", "out"}
     assert [(tmp_path / "out" / row.report).read_text() for row in batch.rows] == names
     page = Page(batch.summary)
-    assert [row[0] for row in page.rows[1:]] == names
+    assert [row[0] for row in page.rows[-len(names) :]] == names
     assert "script" not in page.tags
 
 

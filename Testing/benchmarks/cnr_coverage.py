@@ -13,7 +13,7 @@ import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib import simulation
 from ARFIDisplacementLib.contrast.interval import cnr_interval
 from ARFIDisplacementLib.contrast.statistics import compare
-from ARFIDisplacementLib.review.words import method_title
+from ARFIDisplacementLib.estimators import method_title
 
 # Each part of a field is (its share of the variance, its Gaussian blur in voxels along k, j, i).
 SCENES = {

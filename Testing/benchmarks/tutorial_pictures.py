@@ -44,7 +44,7 @@ def main():
     lesion_ras = Anatomy().lesions[0].centre_mm
     case = logic.loadSample("prostate")
     logic.apply(method="both")
-    slices.aim(case, lesion_ras)
+    slices.aim(case.layers, lesion_ras)
     save_picture(logic, ui, "slicer-overlay.png", SECTIONS[:3])
 
     truth = read_segmentation(Path(case.state.source).with_suffix(".seg.nrrd"))

@@ -148,7 +148,8 @@ def test_the_real_disks_slope_grows_linearly_through_all_frames(shared_data, tra
 def test_defaults_write_the_documented_files_and_say_what_was_done(run_arfi, case_file, tmp_path):
     ran = run_arfi("process", case_file, "--out", tmp_path / "résultat 1")
     names = (
-        "bmode.nrrd confidence.nrrd correlation.nrrd displacement_cnn.nrrd result.h5 std_cnn.nrrd"
+        "bmode.nrrd cause.nrrd confidence.nrrd correlation.nrrd displacement_cnn.nrrd result.h5 "
+        "std_cnn.nrrd"
     )
     assert sorted(path.name for path in tmp_path.glob("résultat 1/[!.]*")) == names.split()
     for said in (names, "0.5 ms", "on: a line fitted"):
@@ -189,8 +190,8 @@ def earlier_run(run_arfi, case_file, tmp_path):
     ("options", "message"),
     [
         (["--time-ms", 50], "case.h5: The time 50 ms is outside"),
-        (["--spacing-mm", 0.0002], "case.h5: A spacing of 0.0002 mm"),
-        (["--spacing-mm", "nan"], "spacing_mm must be a positive number"),
+        (["--spacing-mm", 0.001], "case.h5: A spacing of 0.001 mm"),
+        (["--spacing-mm", "nan"], "spacing_mm must be a number from"),
         (["--set", "conjugate=true"], "--set conjugate=false"),
     ],
 )

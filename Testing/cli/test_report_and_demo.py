@@ -13,7 +13,7 @@ from Testing.review.pages import Page
 
 @pytest.fixture
 def small_demo(monkeypatch):
-    small = partial(simulation.prostate_case, planes=7, sweep_deg=60.0, lines=32, samples=112)
+    small = partial(simulation.prostate_case, planes=7, sweep_deg=60.0, lines=64, samples=112)
     monkeypatch.setattr(simulation, "prostate_case", small)
 
 
@@ -44,13 +44,13 @@ def test_without_slicer_core_the_demo_says_so(small_demo, run_arfi, tmp_path, mo
 def test_a_report_from_a_result_folder(run_arfi, small_result_folder, small_case_file, tmp_path):
     done = run_arfi(
         *("report", small_result_folder, "--out", tmp_path / "r.html", "--time-ms", 0.75),
-        *("--segmentation", small_case_file.with_suffix(".seg.nrrd"), "--background", "prostate"),
+        *("--segmentation", small_case_file.with_suffix(".seg.nrrd"), "--background", "healthy"),
     )
     assert done.exit_code == 0
     page = Page(tmp_path / "r.html")
     assert "Simulated data. Displacement 0.75 ms" in page.text
-    assert "Lesion against Prostate" in page.text
-    assert len(page.row("Loupas at the CNN's edge width")) == 7
+    assert "Lesion against Healthy" in page.text
+    assert len(page.row("Matched Loupas")) == 7
 
 
 @pytest.mark.parametrize(

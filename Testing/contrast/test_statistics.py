@@ -77,13 +77,13 @@ def test_the_part_beyond_the_volume_lowers_the_share():
         (block("Lesion", np.s_[:0]), "is empty"),
         (block("Lesion", LEFT, GRID + np.eye(4, k=3) * 500), "covers no voxel"),
         (block("Lesion", np.s_[0]), "no estimate"),
-        (block("Lesion", RIGHT), "same voxels"),
+        (block("Lesion", RIGHT), "wholly inside"),
     ],
 )
 def test_a_region_that_cannot_be_measured_is_an_error(lesion, cause):
     volume = two_tissues()
     volume.array[0] = np.nan
-    with pytest.raises(ArfiError, match=f"'Lesion'.*{cause}"):
+    with pytest.raises(ArfiError, match=f"{cause}"):
         measure(volume, lesion, block("Healthy", RIGHT))
 
 

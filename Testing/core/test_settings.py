@@ -1,3 +1,4 @@
+import json
 from dataclasses import fields
 from pathlib import Path
 
@@ -18,20 +19,21 @@ def test_numpy_scalars_and_paths_survive_json():
     settings = Settings(
         time_ms=np.float32(0.25), kernel_lines=np.int8(3), mask=np.False_, model=Path("a/ü.onnx")
     )
-    assert Settings.from_json(settings.to_json()) == settings
-    assert settings.without_folders().model == "ü.onnx"
+    assert Settings(**json.loads(json.dumps(settings.to_dict()))) == settings
+    assert settings.to_dict(include_paths=False)["model"] == "ü.onnx"
 
 
 @pytest.mark.parametrize(
     "values",
     [
-        {"method": "kasai"},
-        {"method": "chan2021", "model": "mine.onnx"},
+        {"method": "cnn,,loupas"},
+        {"method": []},
+        {"method": lambda *frames: 0},
         {"time_ms": np.nan},
         {"time_ms": "0.5"},
         {"spacing_mm": 0},
         {"spacing_mm": 200},
-        {"kernel_lines": 1.5},
+        {"kernel_lines": 0.5},
         {"motion_order": 3},
         {"recovery_ms": -1},
         {"mask": "false"},
@@ -39,7 +41,7 @@ def test_numpy_scalars_and_paths_survive_json():
         {"model": ""},
         {"spacing": 0.2},
     ],
-    ids=str,
+    ids=lambda values: next(iter(values)),
 )
 def test_a_bad_setting_is_refused_by_name(values):
     with pytest.raises(ArfiError, match=next(iter(values))):

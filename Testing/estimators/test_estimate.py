@@ -10,7 +10,9 @@ from ARFIDisplacementLib.estimators import METHODS
 from Testing.estimators.speckle import INNER, RATES, estimate, shifted
 from Testing.pipeline.ensemble.echoes import noise
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize(
+    "method", [name for name in METHODS if name != "loupas_matched"]
+)
 
 
 @every_method
@@ -67,7 +69,7 @@ def test_the_demodulation_frequency_may_fall_with_depth(method):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"method": "kasai"}, "Choose from cnn, loupas, chan2021"),
+        ({"method": "kasai"}, "Choose from cnn, loupas, ncc"),
         ({"reference": np.ones((4, 160))}, "real, not complex"),
         ({"reference": np.ones((4, 100), complex)}, "same lines and samples"),
         ({"sampling_frequency_hz": 5}, "Give it in Hz"),

@@ -42,7 +42,7 @@ def test_a_dropped_sweep_asks_for_what_its_files_do_not_say(quick_desktop, tmp_p
     assert "on_axis_beams = [2, 3, 4, 5]" in desktop.control("optionsEdit").toPlainText()
 
     desktop.open(writers.write_native(tmp_path / "other.h5"))
-    assert case_of(desktop).state.reading == {}, "another file inherits no option"
+    assert case_of(desktop).state.read_options == {}, "another file inherits no option"
 
 
 def test_after_a_failed_read_the_panel_does_not_pass_off_an_earlier_case(quick_desktop, tmp_path):

@@ -118,5 +118,5 @@ def test_the_self_test_passes_and_spares_the_sample_case(quick_desktop, tmp_path
     test = quick_desktop.module.ARFIDisplacementTest()
     test.setUp()
     test.test_simulatedLesionIsFoundStiff()
-    assert quick_desktop.module.ARFIDisplacementLogic().case.measurements
+    assert quick_desktop.module.ARFIDisplacementLogic().case.updater.measurements
     assert (tmp_path / "simulated_prostate.h5").read_text() == "in use"

@@ -146,7 +146,7 @@ def test_one_click_compares_and_every_volume_can_be_shown(quick_desktop, small_c
     case = case_of(desktop)
     assert case.state.comparison == "Coronal"
 
-    red = case.scene.GetSingletonNode("Red", "vtkMRMLSliceCompositeNode")
+    red = case.record.scene.GetSingletonNode("Red", "vtkMRMLSliceCompositeNode")
     for title, unit in {
         "Correlation": "",
         "Confidence": "",
@@ -156,7 +156,9 @@ def test_one_click_compares_and_every_volume_can_be_shown(quick_desktop, small_c
         "Loupas time to peak": " ms",
     }.items():
         desktop.choose("overlayCombo", title)
-        assert case.scene.GetNodeByID(red.GetForegroundVolumeID()).GetName() == f"case {title}"
+        assert (
+            case.record.scene.GetNodeByID(red.GetForegroundVolumeID()).GetName() == f"case {title}"
+        )
         assert desktop.control("highSpin").suffix() == unit
 
 
@@ -186,17 +188,17 @@ def test_plots_open_and_close(reviewing):
     reviewing.click("pickButton")
     case.get("point").AddControlPointWorld(*LESION_RAS)
     reviewing.settle()
-    assert len(case.with_prefix("chart.")) == 3
+    assert len(case.record.with_prefix("chart.")) == 3
     reviewing.click("unpickButton")
-    assert not case.with_prefix("chart.")
+    assert not case.record.with_prefix("chart.")
     case.add_segments(phantom.both_balls())
     reviewing.click("curvesCheck")
-    assert len(case.with_prefix("series.")) == 2
+    assert len(case.record.with_prefix("series.")) == 2
 
 
 def test_existing_segments_are_chosen_and_mirrored_and_their_names_stay_text(reviewing):
     balls = [phantom.ball("<i>a</i> & b", LESION_RAS), phantom.ball("Other", HEALTHY_RAS)]
-    phantom.segmentation_of(case_of(reviewing).scene, balls)
+    phantom.segmentation_of(case_of(reviewing).record.scene, balls)
     reviewing.settle()
     reviewing.choose("segmentationCombo", "From MRI")
     reviewing.control("lesionList").item(0).setCheckState(Qt.Checked)
@@ -248,7 +250,7 @@ def test_a_step_that_keeps_failing_is_reported_once(reviewing, monkeypatch):
     def fail():
         raise OSError("The disk is gone.")
 
-    monkeypatch.setattr(case_of(reviewing), "catch_up", fail)
+    monkeypatch.setattr(case_of(reviewing).updater, "catch_up", fail)
     reviewing.enter("opacitySlider", 10)
     assert reviewing.errors == ["The disk is gone."]
     reviewing.errors.clear()

@@ -74,7 +74,7 @@ def test_the_nearest_time_is_taken(wanted_ms, used_ms):
     [
         ({"time_ms": 500}, "outside the ensemble, which has frames at 0 to 1 ms"),
         ({"time_ms": -0.725}, "outside the ensemble"),
-        ({"spacing_mm": 0.0002}, "the limit is"),
+        ({"spacing_mm": 0.002}, "the limit is"),
         ({"normalize": "absent.h5"}, "absent.h5"),
         ({"model": "absent.onnx"}, "absent.onnx"),
         ({"method": "loupas", "kernel_wavelengths": 1e6}, "kernel_wavelengths"),

@@ -13,6 +13,7 @@ OF_LOUPAS = {
     "bmode.nrrd",
     "confidence.nrrd",
     "correlation.nrrd",
+    "cause.nrrd",
     "displacement_loupas.nrrd",
 }
 

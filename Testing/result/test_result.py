@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, Result, Volume, process
+from ARFIDisplacementLib.core.quantities import MapKey
 from ARFIDisplacementLib.formats.readers import native
 from Testing.pipeline.ensemble.echoes import acquire, recovering
 
@@ -56,7 +57,7 @@ def test_a_file_with_the_documented_layout_of_version_1_loads(tmp_path):
 
 def test_the_file_can_be_read_without_the_library(small_result_folder):
     with h5py.File(small_result_folder / "result.h5") as file:
-        assert (file.attrs["format"], file.attrs["version"]) == ("arfi-result", 1)
+        assert (file.attrs["format"], file.attrs["version"]) == ("arfi-result", 2)
         assert json.loads(file.attrs["settings"])["method"] == "both"
         assert len(json.loads(file.attrs["provenance"])["model_sha256"]["cnn"]) == 64
         assert file["maps/displacement_cnn"].shape == (3, 17, 80, 128)
@@ -81,7 +82,9 @@ def test_a_volume_records_the_settings_that_made_it(small_result):
 
 
 def test_an_imported_result_claims_no_estimators_settings(small_result):
-    imported = replace(small_result, maps={"displacement_imported": np.zeros((17, 80, 128))})
+    imported = replace(
+        small_result, maps={MapKey("displacement", "imported"): np.zeros((17, 80, 128))}
+    )
     assert list(imported.applied_settings()) == ["time_ms", "all_times", "spacing_mm", "normalize"]
 
 
@@ -105,7 +108,7 @@ def set_attributes(**attributes):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (set_attributes(version=2), "newer release"),
+        (set_attributes(version=3), "newer release"),
         (set_attributes(format="arfi-acquisition"), "not a result"),
         (set_attributes(settings="{"), "not a complete"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "not a complete"),
@@ -127,7 +130,7 @@ def test_the_difference_is_the_cnn_minus_loupas(small_result):
 
 
 def test_an_unknown_name_or_time_is_refused_with_those_that_exist(small_result):
-    with pytest.raises(ArfiError, match="It has bmode, confidence"):
+    with pytest.raises(ArfiError, match="It has bmode, cause, confidence"):
         small_result.volume("chan2021")
     with pytest.raises(ArfiError, match=r"0\.25 to 0\.75 ms"):
         small_result.volume("cnn", 2)

@@ -7,6 +7,7 @@ import pytest
 
 from ARFIDisplacementLib import Result, Settings
 from ARFIDisplacementLib.core.fan import Fan
+from ARFIDisplacementLib.core.quantities import BMODE, MapKey
 from ARFIDisplacementLib.core.region import Segment
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.result import PlaneQuality, Provenance
@@ -34,15 +35,15 @@ def painted():
     points = np.stack([(10 + depth) * np.sin(angle), (10 + depth) * np.cos(angle), superior], -1)
     cnn = np.where(np.linalg.norm(points - LESION_RAS, axis=-1) < 4.5, 2.0, 8.0)
     cnn = np.where(superior > 8, np.nan, cnn + np.random.default_rng(0).normal(0, 0.2, cnn.shape))
-    maps = {"displacement_cnn": cnn, "displacement_loupas": cnn + 1}
+    maps = {MapKey("displacement", "cnn"): cnn, MapKey("displacement", "loupas"): cnn + 1}
     maps = {name: np.float32([values, values / 2]) for name, values in maps.items()}
-    maps["bmode"] = np.full(fan.shape, 22, np.float32)
+    maps[BMODE] = np.full(fan.shape, 22, np.float32)
     quality = PlaneQuality(np.full(81, 0.99), np.ones(81), np.zeros(81), np.zeros(81, int))
     provenance = Provenance(
         source="/data/Doe_Jane/scan.h5",
         versions={"numpy": "2.0.1"},
         model_sha256={"cnn": "c0ffee" * 10},
-        reading={"format": "native HDF5", "patient": "Jane Doe"},
+        read_notes={"format": "native HDF5", "patient": "Jane Doe"},
     )
     settings = Settings(method="both", spacing_mm=0.5, model="/data/Doe_Jane/tuned.onnx")
     return Result(fan, fan, np.array([0.5, 1.0]), 0.5, maps, quality, settings, provenance)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, write_report
+from ARFIDisplacementLib.core.quantities import BMODE, MapKey
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.review import Reading, review_case
 from ARFIDisplacementLib.review.plots import displacement_curves
@@ -78,7 +79,9 @@ def test_a_browser_asks_for_nothing_and_prints_a_lesion_on_one_page(report):
 def test_names_stay_text_and_readers_are_told_apart(painted, segmentation, tmp_path):
     other = tmp_path / "other.seg.nrrd"
     write_segmentation([ball(MARKUP, LESION_RAS), ball("Healthy", HEALTHY_RAS)], other)
-    write_report(painted, tmp_path / "r.html", [segmentation, Reading(other, MARKUP)], title=MARKUP)
+    write_report(
+        painted, tmp_path / "r.html", [segmentation, Reading(other, MARKUP, MARKUP)], title=MARKUP
+    )
     page = Page(tmp_path / "r.html")
     assert page.text.count(MARKUP) == 4
     assert "Segmentation 1" in page.text
@@ -96,7 +99,7 @@ def test_curves_and_another_time_follow_the_recovery(painted, segmentation, tmp_
 
 
 def test_without_a_segmentation_there_is_a_contact_sheet_of_each_layer(painted, tmp_path):
-    bmode_only = replace(painted, maps={"bmode": painted.maps["bmode"]})
+    bmode_only = replace(painted, maps={BMODE: painted.maps[BMODE]})
     write_report(bmode_only, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
     assert "B-mode only" in page.text
@@ -111,7 +114,11 @@ def test_one_plane_or_one_line_is_reported_too(painted, segmentation, tmp_path, 
         painted,
         fan=replace(fan, angle_deg=fan.angle_deg[part[0]], lateral_mm=fan.lateral_mm[part[1]]),
         bmode_fan=None,
-        maps={"displacement_cnn": painted.maps["displacement_cnn"][(slice(None), *part)]},
+        maps={
+            MapKey("displacement", "cnn"): painted.maps[MapKey("displacement", "cnn")][
+                (slice(None), *part)
+            ]
+        },
         quality=replace(quality, **{name: v[part[0]] for name, v in vars(quality).items()}),
     )
     beyond = ball("Healthy", (10.2, 31.4, 4), 1.5)
@@ -119,7 +126,7 @@ def test_one_plane_or_one_line_is_reported_too(painted, segmentation, tmp_path, 
     review = write_report(thin, tmp_path / "r.html", tmp_path / "s.seg.nrrd")
     measured = review.findings[0].contrasts["cnn"]
     assert measured.contrast == pytest.approx(-0.75, abs=0.03)
-    assert measured.lesion.measured_share < 0.25
+    assert measured.lesion.measured_share == 1, "of the cross-section"
 
 
 def test_no_side_is_named_where_the_orientation_is_unknown(unoriented, segmentation, tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from ARFIDisplacementLib.core import colours
-from ARFIDisplacementLib.review import Reading, cuts, review_case
-from ARFIDisplacementLib.review.layers import layers_of
-from ARFIDisplacementLib.review.sheet import Tile, draw_sheet
+from ARFIDisplacementLib.figures import Tile, contact_sheet, draw_sheet, through
+from ARFIDisplacementLib.review import Reading, review_case
+from ARFIDisplacementLib.review.layers import backdrop_of, displacement_layers
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +19,11 @@ def drawn(review, layer, view):
     """The tile's axes, and its pixels, top row first."""
     finding = review.findings[0]
     tile = Tile(
-        "", layers_of(review, (0, 10))[layer], cuts.through(review.result, finding.lesion)[view]
+        "",
+        displacement_layers(review, (0, 10))[layer],
+        through(review.result.fan, review.result.grid, finding.lesion.central_point_ras)[view],
     )
-    figure = draw_sheet(review, [[tile]], finding)
+    figure = draw_sheet(backdrop_of(review.result), [[tile]], (finding.lesion, finding.background))
     figure.set_dpi(200)
     (canvas := FigureCanvasAgg(figure)).draw()
     left, bottom, right, top = figure.axes[0].bbox.extents.astype(int)
@@ -71,7 +73,7 @@ def test_the_difference_is_blue_where_the_cnn_reads_lower(review):
     _, pixels = drawn(review, layer=3, view=1)
     red, _, blue = np.median(pixels, axis=(0, 1))
     assert blue > red + 0.3
-    assert layers_of(review, (0, 50))[3].scale.limits == (-10, 10)
+    assert displacement_layers(review, (0, 50))[3].scale.limits == (-10, 10)
 
 
 def test_unknown_orientation_has_no_marks(unoriented, segmentation):
@@ -80,5 +82,5 @@ def test_unknown_orientation_has_no_marks(unoriented, segmentation):
 
 
 def test_a_contact_sheet_spans_the_sweep(painted):
-    places = [cut.place for cut in cuts.contact_sheet(painted)]
+    places = [cut.place for cut in contact_sheet(painted.fan, painted.grid)]
     assert (len(places), places[0], places[-1]) == (12, "I 9.0 mm", "S 9.0 mm")

@@ -12,6 +12,7 @@ from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTrans
 
 from ARFIDisplacementLib.core.fan import Fan
 from ARFIDisplacementLib.core.progress import silent
+from ARFIDisplacementLib.core.quantities import BMODE, CORRELATION, MapKey
 from ARFIDisplacementLib.core.region import Segment
 from ARFIDisplacementLib.core.settings import Settings
 from ARFIDisplacementLib.result import PlaneQuality, Provenance, Result
@@ -35,10 +36,10 @@ def known_result(orientation_known=True):
     truth_um = np.where(np.linalg.norm(ras - LESION_RAS, axis=-1) < 4.5, LESION_UM, HEALTHY_UM)
     truth_um[np.linalg.norm(ras - SHADOW_RAS, axis=-1) < 2] = np.nan
     ripple = np.cos(np.pi * lateral / SPACING_MM)
-    maps = {"bmode": np.full(FAN.shape, BMODE_DB), "correlation": 1 - depth / 200}
+    maps = {BMODE: np.full(FAN.shape, BMODE_DB), CORRELATION: 1 - depth / 200}
     for method, ripple_um in RIPPLE_UM.items():
         peak_um = truth_um + ripple_um * ripple + LOUPAS_BIAS_UM * (method != "cnn")
-        maps[f"displacement_{method}"] = np.multiply.outer(RECOVERY, peak_um)
+        maps[MapKey("displacement", method)] = np.multiply.outer(RECOVERY, peak_um)
     fan, per_plane = replace(FAN, orientation_known=orientation_known), np.ones(FAN.shape[0])
     return Result(
         fan=fan,

@@ -15,7 +15,9 @@ def cnr_columns(case):
 
 
 def mirror_image(case):
-    segment = lesions.in_result_frame(case, lesions.mirror_id(lesions.lesion_ids(case)[0]))
+    segment = lesions.in_result_frame(
+        case.layers, lesions.mirror_id(lesions.lesion_ids(case.layers)[0])
+    )
     return (
         np.argwhere(segment.mask)[:, ::-1] @ segment.ijk_to_ras[:3, :3].T
         + segment.ijk_to_ras[:3, 3]
@@ -65,35 +67,37 @@ def test_every_lesion_has_a_row_and_one_problem_spoils_no_other(presenter, segme
 
 
 def test_existing_segments_are_chosen_and_followed_by_id(presenter, case):
-    node = phantom.segmentation_of(case.scene, [ball("A", LESION_RAS), ball("B", HEALTHY_RAS)])
+    node = phantom.segmentation_of(
+        case.record.scene, [ball("A", LESION_RAS), ball("B", HEALTHY_RAS)]
+    )
     case.use_segments(node, lesions=["A"], background="B")
     segmentation = node.GetSegmentation()
     segmentation.GetNthSegment(0).SetName("Index")
     presenter.wait()
-    (row,) = case.measurements
+    (row,) = case.updater.measurements
     assert (row.lesion, row.background) == ("Index", "B")
     assert row.by_method["cnn"].contrast == pytest.approx(-5 / 8, abs=0.01)
 
     segmentation.RemoveSegment(segmentation.GetNthSegmentID(1))
     presenter.wait()
-    assert "Choose the healthy segment" in case.measurements[0].problem
-    case.scene.RemoveNode(node)
+    assert "which segment is the background" in case.updater.measurements[0].problem
+    case.record.scene.RemoveNode(node)
     presenter.wait()
     assert table_of(case.get("table"))["Lesion"] == []
 
 
 def test_the_current_slice_is_measured_as_it_scrolls(presenter, segmented_case):
-    case, red = segmented_case, slices.slice_node(segmented_case.scene, "Red")
+    case, red = segmented_case, slices.slice_node(segmented_case.record.scene, "Red")
     case.measure_in("Red")
     for superior_mm, sign in ((1.0, 1), (1.5, -1)):
         red.JumpSliceByOffsetting(0, 0, superior_mm)
         presenter.wait()
-        lesion = case.measurements[0].by_method["cnn"].lesion
+        lesion = case.updater.measurements[0].by_method["cnn"].lesion
         assert lesion.mean == pytest.approx(phantom.LESION_UM + sign * phantom.RIPPLE_UM["cnn"])
         assert lesion.voxels * phantom.SPACING_MM**2 == pytest.approx(np.pi * 9, rel=0.1)
     red.JumpSliceByOffsetting(0, 0, -6)
     presenter.wait()
-    assert "not in this slice" in case.measurements[0].problem
+    assert "not in this slice" in case.updater.measurements[0].problem
 
 
 def test_the_mirror_image_follows_the_midline_and_the_lesion(presenter, case):
@@ -128,12 +132,12 @@ def test_a_mirror_image_holds_no_lesion_and_harms_no_segment(segmented_case):
 def test_measuring_leaves_no_stray_nodes(presenter, segmented_case):
     segmented_case.mirror()
     presenter.wait()
-    before = phantom.node_ids(segmented_case.scene)
+    before = phantom.node_ids(segmented_case.record.scene)
     for view in ("Green", None):
         segmented_case.mirror(midline_mm=0.5)
         segmented_case.measure_in(view)
         presenter.wait()
-    assert phantom.node_ids(segmented_case.scene) == before
+    assert phantom.node_ids(segmented_case.record.scene) == before
 
 
 def test_surfaces_cannot_be_mirrored_and_the_table_says_so(segmented_case):

@@ -11,7 +11,7 @@ from .phantom import HEALTHY_RAS, LESION_RAS, ball, moved, pixel, table_of
 
 def cnn(presenter):
     presenter.wait()
-    return presenter.case.measurements[0].by_method["cnn"]
+    return presenter.case.updater.measurements[0].by_method["cnn"]
 
 
 @pytest.mark.parametrize("make", [phantom.rigid, phantom.warp])
@@ -21,7 +21,7 @@ def test_a_transform_on_one_volume_moves_the_whole_case(
     case = segmented_case
     case.mirror()
     before, colour = cnn(presenter), pixel(application, "Red", LESION_RAS)
-    transform = make(case.scene)
+    transform = make(case.record.scene)
     case.volume("loupas").SetAndObserveTransformNodeID(transform.GetID())
     assert cnn(presenter) == before
 
@@ -35,25 +35,25 @@ def test_a_transform_on_one_volume_moves_the_whole_case(
 
 
 def test_segments_from_mri_stay_put_while_the_case_moves_to_them(presenter, case):
-    transform = phantom.rigid(case.scene)
+    transform = phantom.rigid(case.record.scene)
     places = {"Lesion": LESION_RAS, "Healthy": HEALTHY_RAS}
     balls = [ball(name, moved(transform, place)) for name, place in places.items()]
-    case.use_segments(phantom.segmentation_of(case.scene, balls))
+    case.use_segments(phantom.segmentation_of(case.record.scene, balls))
     assert "covers no voxel" in case.measure()[0].problem
     case.set_transform(transform)
     assert cnn(presenter).cnr == pytest.approx(phantom.true_cnr("cnn"), rel=0.02)
 
     transform.SetMatrixTransformToParent(phantom.bridge.to_vtk_matrix(np.eye(4)))
     presenter.wait()
-    assert "covers no voxel" in case.measurements[0].problem
+    assert "covers no voxel" in case.updater.measurements[0].problem
 
 
 def test_hardening_keeps_cnr_time_steps_and_plots_right(presenter, segmented_case):
-    case, transform = segmented_case, phantom.rigid(segmented_case.scene)
+    case, transform = segmented_case, phantom.rigid(segmented_case.record.scene)
     before = cnn(presenter)
     case.set_transform(transform)
     case.volume("cnn").HardenTransform()
-    assert case.anchor.GetParentTransformNode() is None
+    assert case.layers.anchor.GetParentTransformNode() is None
     assert cnn(presenter).cnr == pytest.approx(before.cnr)
 
     case.set_time(1.0)
@@ -65,12 +65,12 @@ def test_hardening_keeps_cnr_time_steps_and_plots_right(presenter, segmented_cas
 
 def test_a_hardened_warp_is_measured_but_never_mixed_with_the_result(presenter, segmented_case):
     case = segmented_case
-    case.set_transform(phantom.warp(case.scene))
+    case.set_transform(phantom.warp(case.record.scene))
     case.volume("cnn").HardenTransform()
     assert cnn(presenter).contrast == pytest.approx(-5 / 8, abs=0.02)
     with pytest.raises(ArfiError, match="hardening a warp"):
         case.set_time(1.0)
-    case.update(source="case.h5")
+    case.record.update(source="case.h5")
     presenter.apply()
     with pytest.raises(ArfiError, match="hardening a warp"):
         presenter.wait()

@@ -54,24 +54,27 @@ def test_running_again_updates_the_same_nodes_and_keeps_the_users_work(
     presenter, applied, small_case_file
 ):
     applied.add_segments(read_segmentation(small_case_file.with_suffix(".seg.nrrd")).segments)
-    applied.set_transform(phantom.rigid(applied.scene))
+    applied.set_transform(phantom.rigid(applied.record.scene))
     applied.show("correlation")
     presenter.wait()
-    red = slices.slice_node(applied.scene, "Red")
+    red = slices.slice_node(applied.record.scene, "Red")
     red.SetSliceOffset(3.0)
-    nodes, noisy = phantom.node_ids(applied.scene), applied.measurements[0].by_method["loupas"]
+    nodes, noisy = (
+        phantom.node_ids(applied.record.scene),
+        applied.updater.measurements[0].by_method["loupas"],
+    )
     assert noisy.contrast < -0.3, "the simulated lesion is stiff"
 
     presenter.apply(kernel_wavelengths=6, spacing_mm=0.6)
     presenter.wait()
-    assert phantom.node_ids(applied.scene) == nodes
+    assert phantom.node_ids(applied.record.scene) == nodes
     assert applied.volume("loupas").GetSpacing() == pytest.approx((0.6,) * 3)
-    assert applied.measurements[0].by_method["loupas"].cnr > noisy.cnr
+    assert applied.updater.measurements[0].by_method["loupas"].cnr > noisy.cnr
     assert (applied.state.overlay, red.GetSliceOffset()) == ("correlation", pytest.approx(3.0))
 
 
 def test_a_failure_leaves_the_scene_as_it_was(presenter, applied, tmp_path):
-    before = snapshot(applied.scene)
+    before = snapshot(applied.record.scene)
     presenter.apply(time_ms=99)
     with pytest.raises(ArfiError, match="outside the ensemble"):
         presenter.wait()
@@ -81,7 +84,7 @@ def test_a_failure_leaves_the_scene_as_it_was(presenter, applied, tmp_path):
         presenter.wait()
     with pytest.raises(ArfiError, match="Unknown settings: methd"):
         presenter.apply(methd="cnn")
-    assert snapshot(applied.scene) == before
+    assert snapshot(applied.record.scene) == before
     assert not presenter.busy
 
 
@@ -120,11 +123,11 @@ def test_two_cases_take_turns_in_the_views(presenter, segmented_case, small_case
     presenter.wait()
     first, second = presenter.cases
     outlines = first.get("segmentation")
-    assert (slices.is_shown(first), slices.is_shown(second)) == (False, True)
+    assert (slices.is_shown(first.layers), slices.is_shown(second.layers)) == (False, True)
     assert not outlines.GetDisplayVisibility()
 
     presenter.remove(second)
-    assert slices.is_shown(first)
+    assert slices.is_shown(first.layers)
     assert outlines.GetDisplayVisibility()
     presenter.remove(first)
     assert outlines.GetScene(), "segments are the user's work"
@@ -138,7 +141,7 @@ def test_reading_with_other_options_never_moves_tissue_under_the_segments(presen
     presenter.open(applied.state.source, {"probe_radius_mm": 15})
     presenter.wait()
     assert presenter.case != applied
-    assert applied.state.reading == {}
+    assert applied.state.read_options == {}
 
 
 def test_a_stored_result_needs_its_file_no_longer(presenter, known_result_file, tmp_path):
@@ -154,23 +157,23 @@ def test_a_stored_result_needs_its_file_no_longer(presenter, known_result_file, 
 
 
 def test_volumes_that_the_user_deletes_do_no_harm(presenter, segmented_case):
-    for node in segmented_case.volumes.values():
+    for node in segmented_case.layers.volumes.values():
         presenter.scene.RemoveNode(node)
     presenter.wait()
-    assert not segmented_case.has_result
-    assert segmented_case.measurements == []
+    assert not segmented_case.layers.has_result
+    assert segmented_case.updater.measurements == []
 
 
 def test_the_report_has_the_tables_numbers_wherever_the_case_was_moved(
     presenter, segmented_case, tmp_path
 ):
     segmented_case.set_transform(phantom.rigid(presenter.scene))
-    segmented_case.anchor.HardenTransform()
+    segmented_case.layers.anchor.HardenTransform()
     segmented_case.mirror()
     segmented_case.add_lesion()  # still empty
     presenter.write_report(tmp_path / "report.html")
     presenter.wait()
     page = (tmp_path / "report.html").read_text()
     assert "Mirror of Lesion" in page
-    for found in segmented_case.measurements[0].by_method.values():
+    for found in segmented_case.updater.measurements[0].by_method.values():
         assert f"{found.cnr:.2f}" in page

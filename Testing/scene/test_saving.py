@@ -8,6 +8,7 @@ import pytest
 
 from ARFIDisplacementLib import scene as arfi_scene
 from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.core.quantities import BMODE, MapKey
 from ARFIDisplacementLib.scene.nodes import bridge
 from ARFIDisplacementLib.scene.presenter.panel_state import panel_state
 
@@ -40,7 +41,7 @@ def test_a_point_target_is_read_back_in_place_in_both_volumes(scene, tmp_path):
     result, target = phantom.known_result(), np.zeros(phantom.FAN.shape, np.float32)
     target[31:34, 19:22, 51:54] = 1
     target[32, 20, 52] = 2  # 24 degrees, 3 mm along the probe, 13 mm deep
-    maps = {"displacement_cnn": target, "bmode": target}
+    maps = {MapKey("displacement", "cnn"): target, BMODE: target}
     arfi_scene.save_mrb(replace(result, maps=maps), tmp_path / "scene.mrb", name="Point")
     assert scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     true_ras = (23 * np.sin(np.radians(24)), 23 * np.cos(np.radians(24)), 3)
@@ -52,7 +53,7 @@ def test_a_point_target_is_read_back_in_place_in_both_volumes(scene, tmp_path):
 
 
 def test_all_that_the_panel_shows_survives_saving(presenter, segmented_case, tmp_path):
-    case, scene = segmented_case, segmented_case.scene
+    case, scene = segmented_case, segmented_case.record.scene
     case.set_transform(phantom.rigid(scene))
     case.mirror(midline_mm=0.5)
     case.set_time(0.25)
@@ -116,8 +117,8 @@ def test_saving_resamples_no_segment_on_another_grid(presenter, case, tmp_path):
     case.add_segments([lesion])
     case.mirror(midline_mm=0.2)  # The image falls between the lesion's voxels.
     before = case.measure()[0].by_method["cnn"]
-    assert case.scene.WriteToMRB(str(tmp_path / "saved.mrb"))
-    assert case.scene.ReadFromMRB(str(tmp_path / "saved.mrb"), True)
+    assert case.record.scene.WriteToMRB(str(tmp_path / "saved.mrb"))
+    assert case.record.scene.ReadFromMRB(str(tmp_path / "saved.mrb"), True)
     after = presenter.case.measure()[0].by_method["cnn"]
     assert after.cnr == pytest.approx(before.cnr)
     assert after.lesion.volume_mm3 == pytest.approx(before.lesion.volume_mm3)

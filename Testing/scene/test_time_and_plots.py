@@ -31,19 +31,19 @@ def plotted(scene):
 def test_a_time_step_converts_what_is_shown_at_once_and_the_rest_later(
     application, presenter, segmented_case
 ):
-    case, nodes = segmented_case, phantom.node_ids(segmented_case.scene)
+    case, nodes = segmented_case, phantom.node_ids(segmented_case.record.scene)
     before = pixel(application, "Red", HEALTHY_RAS)
     case.set_time(0.9)
     assert case.state.time_ms == 1.0
     assert pixel(application, "Red", HEALTHY_RAS).sum() < 0.6 * before.sum()
-    assert "displacement_loupas" in case.outdated()
+    assert "displacement_loupas" in case.layers.outdated()
 
     presenter.wait()
     table = table_of(case.get("table"))
     assert table["Time (ms)"] == [1.0]
     assert table["Background mean (µm) Loupas"] == [pytest.approx(0.25 * 9, abs=0.01)]
-    assert not case.outdated()
-    assert phantom.node_ids(case.scene) == nodes
+    assert not case.layers.outdated()
+    assert phantom.node_ids(case.record.scene) == nodes
     with pytest.raises(ArfiError, match="outside the ensemble"):
         case.set_time(7)
 
@@ -61,14 +61,14 @@ def test_playing_loops_over_the_times_and_shows_no_stale_cnr(presenter, segmente
 
 def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
     case.pick_point()
-    interaction = case.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
+    interaction = case.record.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
     assert interaction.GetCurrentInteractionMode() == interaction.Place
     for click in (HEALTHY_RAS, LESION_RAS):
         case.get("point").AddControlPointWorld(*click)
         presenter.wait()
     assert case.get("point").GetNumberOfControlPoints() == 1
 
-    series = plotted(case.scene)
+    series = plotted(case.record.scene)
     depth_mm, cnn_um = series["CNN"]
     stiff_mm = depth_mm[cnn_um < 5]
     assert stiff_mm.mean() == pytest.approx(np.hypot(*LESION_RAS[:2]) - 10, abs=0.2)
@@ -78,10 +78,10 @@ def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
 
     case.set_time(0.25)
     presenter.wait()
-    assert plotted(case.scene)["CNN"][1] == pytest.approx(cnn_um / 2)
+    assert plotted(case.record.scene)["CNN"][1] == pytest.approx(cnn_um / 2)
 
     case.plot_line((0.0, -20.0, 0.0))
-    assert {chart.GetTitle() for chart in case.with_prefix("chart.").values()} == {
+    assert {chart.GetTitle() for chart in case.record.with_prefix("chart.").values()} == {
         "No estimate here"
     }
 
@@ -89,7 +89,7 @@ def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
 def test_segments_plot_their_mean_against_time(segmented_case):
     segmented_case.add_lesion()
     segmented_case.plot_curves()
-    series = plotted(segmented_case.scene)
+    series = plotted(segmented_case.record.scene)
     assert np.isnan(series["Lesion 2, CNN"][1]).all(), "nothing is painted yet"
     assert series["Lesion, CNN"][0] == pytest.approx(phantom.TIMES_MS)
     assert series["Lesion, CNN"][1] == pytest.approx(RECOVERY * phantom.LESION_UM, abs=0.02)
@@ -97,7 +97,7 @@ def test_segments_plot_their_mean_against_time(segmented_case):
 
 
 def test_closed_plots_leave_only_their_empty_views(segmented_case):
-    scene = segmented_case.scene
+    scene = segmented_case.record.scene
     before = phantom.node_ids(scene)
     segmented_case.plot_line(LESION_RAS)
     segmented_case.plot_curves()
@@ -109,7 +109,7 @@ def test_closed_plots_leave_only_their_empty_views(segmented_case):
 def test_the_difference_follows_the_time_too(case):
     case.compare()
     case.set_time(1.0)
-    shown = phantom.bridge.volume_of(case.volumes["difference"]).array
+    shown = phantom.bridge.volume_of(case.layers.volumes["difference"]).array
     np.testing.assert_allclose(shown, case.result.volume("difference", 1.0).array, atol=1e-5)
 
 

@@ -44,7 +44,7 @@ def test_tissue_without_an_estimate_is_green_and_not_dark(application, case):
 
 def test_the_tint_outlives_the_segment_editor_emptying_the_label_layer(application, case):
     tinted = pixel(application, "Red", SHADOW_RAS)
-    slices.composite_node(case.scene, "Red").SetLabelVolumeID(None)
+    slices.composite_node(case.record.scene, "Red").SetLabelVolumeID(None)
     assert pixel(application, "Red", SHADOW_RAS) == pytest.approx(tinted)
 
 
@@ -102,22 +102,22 @@ def test_the_comparison_is_linked_and_on_one_scale(application, case, orientatio
     assert difference == colour(CNN_LESION_UM - loupas_um, (-2, 2), colours.DIFFERENCE)
     assert difference.argmax() == 2, "blue, where the CNN reads lower"
     for view in VIEWS:
-        assert slices.slice_node(case.scene, view).GetOrientation() == orientation
-        assert slices.composite_node(case.scene, view).GetLinkedControl()
+        assert slices.slice_node(case.record.scene, view).GetOrientation() == orientation
+        assert slices.composite_node(case.record.scene, view).GetLinkedControl()
 
 
 def test_the_comparison_stays_on_the_slice_that_was_looked_at(case):
     for view in VIEWS:
-        slices.slice_node(case.scene, view).JumpSliceByOffsetting(7, 24.5, 1)
+        slices.slice_node(case.record.scene, view).JumpSliceByOffsetting(7, 24.5, 1)
     case.compare("Axial")
     case.compare("Coronal")
-    offsets = [slices.slice_node(case.scene, view).GetSliceOffset() for view in VIEWS]
+    offsets = [slices.slice_node(case.record.scene, view).GetSliceOffset() for view in VIEWS]
     assert offsets == pytest.approx([24.5] * 3)
     case.show()
-    orientations = [slices.slice_node(case.scene, view).GetOrientation() for view in VIEWS]
+    orientations = [slices.slice_node(case.record.scene, view).GetOrientation() for view in VIEWS]
     assert orientations == ["Axial", "Coronal", "Sagittal"]
-    assert slices.crossing_point(case, None) == pytest.approx((7, 24.5, 1))
-    assert not slices.composite_node(case.scene, "Red").GetLinkedControl()
+    assert slices.crossing_point(case.layers, None) == pytest.approx((7, 24.5, 1))
+    assert not slices.composite_node(case.record.scene, "Red").GetLinkedControl()
 
 
 def test_the_case_still_fits_once_slicer_has_resized_the_views(application, presenter, case):
@@ -125,12 +125,12 @@ def test_the_case_still_fits_once_slicer_has_resized_the_views(application, pres
     presenter.step()  # Qt lays the views out later, in its event loop.
     application.GetSliceLogicByLayoutName("Red").ResizeSliceNode(200, 800)
     presenter.wait()
-    width_mm = slices.slice_node(case.scene, "Red").GetFieldOfView()[0]
+    width_mm = slices.slice_node(case.record.scene, "Red").GetFieldOfView()[0]
     assert 1 < width_mm / (2 * 30 * np.sin(np.radians(40))) < 1.1
 
 
 def test_other_volumes_are_made_when_they_are_shown(application, case):
-    assert "correlation" not in case.volumes
+    assert "correlation" not in case.layers.volumes
     case.show("correlation")
     case.set_opacity(1)
     assert limits_of(case.volume("correlation")) == pytest.approx((0.8, 1))
@@ -140,7 +140,7 @@ def test_other_volumes_are_made_when_they_are_shown(application, case):
 
 def test_an_unknown_orientation_names_no_side(presenter, case, tmp_path):
     def named_sides():
-        node = slices.slice_node(case.scene, "Red")
+        node = slices.slice_node(case.record.scene, "Red")
         labels = [*map(node.GetAxisLabel, range(6)), node.GetDirectionLabel([1, 0, 0], True)]
         return set(labels) & set("LRPAIS")
 
@@ -153,5 +153,5 @@ def test_an_unknown_orientation_names_no_side(presenter, case, tmp_path):
     assert len(named_sides()) == 6
     presenter.select(unknown)
     assert not named_sides()
-    case.scene.Clear()
+    case.record.scene.Clear()
     assert len(named_sides()) == 6

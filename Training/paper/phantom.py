@@ -10,7 +10,8 @@ from ARFIDisplacementLib.contrast.statistics import compare
 from ARFIDisplacementLib.core import colours
 from ARFIDisplacementLib.core.arrays import Floats
 from ARFIDisplacementLib.core.fan import Fan
-from ARFIDisplacementLib.estimators import prepare
+from ARFIDisplacementLib.core.quantities import QUANTITIES
+from ARFIDisplacementLib.estimators.run import prepare
 from ARFIDisplacementLib.pipeline.ensemble.edge_width import matched_kernel
 from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter
 from ARFIDisplacementLib.simulation import sphere_case
@@ -83,7 +84,7 @@ def _draw(images_um: dict[str, Floats], fan: Fan, path: Path) -> None:
             axes.set_title(f"{name}, simulated")
         figure.colorbar(image, ax=panels[:2], label="Displacement, µm")
         image = panels[2].imshow(difference_um.T, ListedColormap(colours.DIFFERENCE), extent=extent)
-        image.set_clim(colours.DIFFERENCE_RANGE_UM)
+        image.set_clim(QUANTITIES["difference"].limits)
         panels[2].set_title("chan2021 minus Loupas")
         figure.colorbar(image, ax=panels[2], label="µm")
         panels[0].set_ylabel("Depth, mm")

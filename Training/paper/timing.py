@@ -5,7 +5,7 @@ from timeit import repeat
 
 import numpy as np
 
-from ARFIDisplacementLib.estimators import METHODS, prepare
+from ARFIDisplacementLib.estimators.run import prepare
 from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from ..tables import Row
@@ -24,5 +24,5 @@ def times(test: SimulatedPair) -> list[Row]:
             "1 line, ms": f"{milliseconds(method, 1):.2f}",
             "200 lines, ms": f"{milliseconds(method, 200):.1f}",
         }
-        for method in METHODS
+        for method in ("cnn", "loupas", "chan2021")
     ]

@@ -5,6 +5,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import ArfiError
 from ...core.progress import Progress
+from ...core.quantities import MapKey
 from ...core.times import nearest_time
 from ...estimators.kernels import box_sum
 from ...result import Result
@@ -16,15 +17,18 @@ _MIN_SHARE_OF_FOCUS = 0.05
 _MIN_PROFILE_UM = 0.05
 
 
-def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict[str, Map]:
-    """`uniform` is a phantom's result, or `result` itself. Each time has its own profile."""
+def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[MapKey, Map]:
+    """Divide by the profile of the phantom, or else of the case. Each time has its own."""
+    if not result.settings.normalize:
+        return {}
+    uniform = phantom or result
     if not uniform.methods:
         raise ArfiError("The phantom has no displacement to normalise by. Give an ARFI sweep.")
     maps = {}
     times = len(result.times_ms)
     for done, method in enumerate(result.methods):
         like = method if method in uniform.methods else uniform.methods[0]
-        normalized = maps[f"normalized_{method}"] = empty_map((times, *result.fan.shape))
+        normalized = maps[MapKey("normalized", method)] = empty_map((times, *result.fan.shape))
         for time, time_ms in enumerate(result.times_ms):
             progress((done + time / times) / len(result.methods), "Normalising")
             profile_um = depth_profile_um(uniform, like, _phantom_time_ms(uniform, time_ms))
@@ -38,7 +42,7 @@ def normalized_maps(result: Result, uniform: Result, progress: Progress) -> dict
 def depth_profile_um(result: Result, method: str, time_ms: float) -> Floats:
     """The smoothed typical displacement at each depth; NaN where it is too small to divide by.
 
-    Medians keep a lesion out of its own yardstick.
+    Medians keep a lesion from lowering the value that it is divided by.
     """
     samples_um = result.samples(method, time_ms)
     planes = Axis.angular(result.fan.angle_deg).first_recorded

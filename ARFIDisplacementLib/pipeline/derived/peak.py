@@ -3,20 +3,23 @@
 import numpy as np
 
 from ...core.progress import Progress
+from ...core.quantities import DISPLACEMENT, MapKey
 from ...result import Result
 from ..storage import Map, empty_map
 
 
-def peak_maps(result: Result, progress: Progress) -> dict[str, Map]:
+def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[MapKey, Map]:
     """A sample needs an estimate at most times, or its peak may be among those that it lacks."""
+    if not result.settings.all_times:
+        return {}
     maps = {}
     planes = result.fan.shape[0]
     for done, method in enumerate(result.methods):
-        peak_um = maps[f"peak_{method}"] = empty_map(result.fan.shape)
-        peak_ms = maps[f"time_to_peak_{method}"] = empty_map(result.fan.shape)
+        peak_um = maps[MapKey("peak", method)] = empty_map(result.fan.shape)
+        peak_ms = maps[MapKey("time_to_peak", method)] = empty_map(result.fan.shape)
         for plane in range(planes):
             progress((done + plane / planes) / len(result.methods), "Finding peaks")
-            series_um = result.maps[f"displacement_{method}"][:, plane]
+            series_um = result.maps[MapKey(DISPLACEMENT, method)][:, plane]
             highest_um = np.fmax.reduce(series_um, axis=0)
             is_known = np.isfinite(series_um).mean(axis=0) > 0.5
             when_ms = result.times_ms[np.argmax(series_um == highest_um, axis=0)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Complexes, Floats
 from ...core.sampling import Sampling
-from ...estimators import Estimator
+from ...estimators.frame_pairs import Estimator
 from ...estimators.shift import undo_shift
 from .confidence import MIN_CONFIDENCE, confidence
 from .windows import box_mean

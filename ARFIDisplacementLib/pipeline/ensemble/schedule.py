@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Floats, Mask
 from ...core.errors import ArfiError
 from ...core.settings import Settings
+from ...estimators.run import methods_of
 
 EARLIEST_RECOVERY_MS = 3.0
 AVERAGING_REACH_MS = 0.3
@@ -40,9 +41,8 @@ class Schedule:
                 "frames have times from 0 on: check time_ms and usable."
             )
         fitted = _fitted(time_ms, tracked, settings) if settings.motion_filter else []
-        return cls(
-            time_ms, references, tracked, fitted, settings.motion_order, settings.is_denoised
-        )
+        is_denoised = any(method.is_denoised for method in methods_of(settings))
+        return cls(time_ms, references, tracked, fitted, settings.motion_order, is_denoised)
 
     @property
     def early(self) -> list[int]:

@@ -1,63 +1,21 @@
-"""How each kind of volume is named and drawn."""
-
-from dataclasses import dataclass
+"""The display nodes that draw each quantity."""
 
 import numpy as np
 import slicer
 
 from ...core import colours
 from ...core.arrays import Floats
-from ...result import unit_of
+from ...core.quantities import BMODE, QUANTITIES, Quantity
 
-BMODE = "bmode"
-METHOD_TITLES = {
-    "cnn": "CNN",
-    "chan2021": "Chan 2021",
-    "loupas": "Loupas",
-    "loupas_matched": "Matched Loupas",
-    "imported": "Imported",
-}
-_TABLES = {"displacement": colours.DISPLACEMENT, "difference": colours.DIFFERENCE}
-_BUILT_IN = {"grey": "vtkMRMLColorTableNodeGrey", "ocean": "vtkMRMLColorTableNodeOcean"}
-_ANY_VALUE = (-1e30, 1e30)
+_ANY_VALUE = (-1e30, 1e30)  # NaN alone falls outside, and becomes transparent.
+_ANY_CODE_BUT_ZERO = (0.5, 1e30)
 
 
-@dataclass(frozen=True)
-class Style:
-    """The look of the volumes whose names start with `kind`. They share one scale."""
-
-    kind: str
-    title: str
-    limits: tuple[float, float]
-    palette: str = "displacement"
-
-
-STYLES = (
-    Style("displacement_", "{} displacement", colours.DISPLACEMENT_RANGE_UM),
-    Style("difference", "CNN minus Loupas", colours.DIFFERENCE_RANGE_UM, "difference"),
-    Style("normalized_", "{} normalized", (0.0, 2.0)),
-    Style("peak_", "{} peak", colours.DISPLACEMENT_RANGE_UM),
-    Style("time_to_peak_", "{} time to peak", (0.0, 2.0), "ocean"),
-    Style("std_", "{} standard deviation", (0.0, 2.0), "ocean"),
-    Style("correlation", "Correlation", (0.8, 1.0), "ocean"),
-    Style("confidence", "Confidence", (0.0, 1.0), "ocean"),
-    Style(BMODE, "B-mode", colours.BMODE_RANGE_DB, "grey"),
-)
-
-
-def style_of(name: str) -> Style:
-    return next(style for style in STYLES if name.startswith(style.kind))
-
-
-def title_of(name: str) -> str:
-    style = style_of(name)
-    method = name.removeprefix(style.kind)
-    return style.title.format(METHOD_TITLES.get(method, method))
-
-
-def dress(node: slicer.vtkMRMLScalarVolumeNode, name: str, limits: tuple[float, float]) -> None:
+def create_display_nodes(
+    node: slicer.vtkMRMLScalarVolumeNode, quantity: Quantity, limits: tuple[float, float]
+) -> None:
     """Give a volume its unit, colours and legend. Do so before it has voxels."""
-    scene, style, unit = node.GetScene(), style_of(name), unit_of(name)
+    scene, unit, is_bmode = node.GetScene(), quantity.unit, quantity is QUANTITIES[BMODE.quantity]
     code = slicer.vtkCodedEntry()
     code.SetValueSchemeMeaning(unit.replace("µ", "u") or "1", "UCUM", unit or "no units")
     node.SetVoxelValueUnits(code)
@@ -65,23 +23,31 @@ def dress(node: slicer.vtkMRMLScalarVolumeNode, name: str, limits: tuple[float, 
     display = slicer.vtkMRMLScalarVolumeDisplayNode()
     display.AutoWindowLevelOff()
     display.SetWindowLevelMinMax(*limits)
-    display.SetThreshold(*_ANY_VALUE)  # NaN alone falls outside, and becomes transparent.
+    display.SetThreshold(*(_ANY_CODE_BUT_ZERO if quantity.labels else _ANY_VALUE))
     display.ApplyThresholdOn()
-    display.SetInterpolate(name == BMODE)
+    display.SetInterpolate(is_bmode)
     scene.AddNode(display)
     display.SetAndObserveColorNodeID(
-        _BUILT_IN.get(style.palette) or _palette(scene, style.palette, _TABLES[style.palette])
+        "vtkMRMLColorTableNodeGrey"
+        if is_bmode
+        else _palette(scene, quantity.name, quantity.palette, quantity.labels)
     )
     node.SetAndObserveDisplayNodeID(display.GetID())
-    if name != BMODE:
+    if not is_bmode:
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
-        legend.SetTitleText(title_of(name) + (f" ({unit})" if unit else ""))
-        legend.SetLabelFormat("%4.3g")  # Shorter labels would get a font too large for the title.
-        legend.SetSize(0.14, 0.28)
+        legend.SetUseColorNamesForLabels(bool(quantity.labels))
+        # Shorter numbers would get a font too large for the title.
+        legend.SetLabelFormat("%s" if quantity.labels else "%4.3g")
+        legend.SetSize(*((0.3, 0.4) if quantity.labels else (0.14, 0.28)))
         legend.SetPosition(0.98, 0.9)
 
 
-def dress_no_estimate(node: slicer.vtkMRMLLabelMapVolumeNode) -> None:
+def set_legend_title(node: slicer.vtkMRMLScalarVolumeNode, title: str, unit: str) -> None:
+    if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node):
+        legend.SetTitleText(f"{title} ({unit})" if unit else title)
+
+
+def create_no_estimate_display(node: slicer.vtkMRMLLabelMapVolumeNode) -> None:
     scene = node.GetScene()
     display = scene.AddNewNodeByClass("vtkMRMLLabelMapVolumeDisplayNode")
     table = np.array([(0, 0, 0, 0), (*colours.NO_ESTIMATE, 1)])

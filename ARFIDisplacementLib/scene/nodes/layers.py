@@ -1,7 +1,7 @@
 """A case's result, and the volume nodes that are converted from it on demand."""
 
-import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,34 +9,42 @@ import slicer
 
 from ...core.arrays import Floats, Mask
 from ...core.errors import ArfiError
+from ...core.quantities import BMODE, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
 from ...core.volume import Volume
-from ...result import Result
+from ...estimators import method_title
+from ...result import Result, difference
 from . import bridge, display
 from .archive import Archive
-from .display import BMODE
+from .edits import Edits
 from .record import Record
 
 NO_ESTIMATE = "no_estimate"
-_TIME, _CHECKSUM = "ARFI.TimeMs", "ARFI.Checksum"
+_TIME, _COMPARED = "ARFI.TimeMs", "ARFI.Compared"
 
 
 def main_names(result: Result) -> list[str]:
     """The volumes that every run puts in the scene. The others wait until they are asked for."""
-    kinds = ("displacement_", "difference", BMODE)
-    return [name for name in result.names if name.startswith(kinds)]
+    keys = (
+        key for key in result.keys if key.quantity == DISPLACEMENT or key in (BMODE, DIFFERENCE)
+    )
+    return sorted(key.name for key in keys)
 
 
-class Layers(Record):
+class Layers:
     """All of a case's volumes share one grid and one parent transform."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self._edits = record, Edits()
+        self._missing_shares: dict[float, dict[str, float]] = {}
 
     @property
     def has_result(self) -> bool:
-        node = self.get("result")
+        node = self.record.get("result")
         return bool(node and node.GetImageData() and self.volumes)
 
     @cached_property
     def archive(self) -> Archive:
-        if (node := self.get("result")) is None or node.GetImageData() is None:
+        if (node := self.record.get("result")) is None or node.GetImageData() is None:
             raise self._no_result()
         archive = Archive.from_image(node.GetImageData())
         node.SetAndObserveImageData(archive.to_image())
@@ -49,19 +57,25 @@ class Layers(Record):
     @property
     def time_ms(self) -> float:
         """The time shown."""
-        return self.result.time_ms if (chosen := self.state.time_ms) is None else chosen
+        return self.result.time_ms if (chosen := self.record.state.time_ms) is None else chosen
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The two methods whose difference is shown: the chosen ones, or else the first two."""
+        chosen, methods = self.record.state.compared, self.result.methods
+        return tuple(chosen) if chosen and set(chosen) <= set(methods) else methods[:2]
 
     @property
     def volumes(self) -> dict[str, slicer.vtkMRMLScalarVolumeNode]:
         """The volumes that are in the scene, by name."""
-        return self.with_prefix("volume.")
+        return self.record.with_prefix("volume.")
 
     @property
     def anchor(self) -> slicer.vtkMRMLScalarVolumeNode:
         """A volume that stands for the case's grid and frame."""
         if not self.has_result:
             raise self._no_result()
-        return self.volumes.get(BMODE) or next(iter(self.volumes.values()))
+        return self.volumes.get(BMODE.name) or next(iter(self.volumes.values()))
 
     @property
     def hardened(self) -> Floats:
@@ -69,56 +83,85 @@ class Layers(Record):
         return bridge.ijk_to_ras_of(self.anchor) @ np.linalg.inv(self.result.grid.ijk_to_ras)
 
     @property
-    def is_edited(self) -> bool:
-        return any(map(self.was_edited, self.volumes.values()))
+    def missing_shares(self) -> dict[str, float]:
+        """Those of `Result.missing_shares`, at the time shown."""
+        if self.time_ms not in self._missing_shares:
+            self._missing_shares[self.time_ms] = self.result.at(self.time_ms).missing_shares()
+        return self._missing_shares[self.time_ms]
 
-    def require_unedited(self) -> None:
-        if self.is_edited:
+    def title(self, name: str) -> str:
+        if self.result.key(name) == DIFFERENCE:
+            return " minus ".join(map(method_title, self.compared))
+        return self.result.title(name)
+
+    def of_quantity(self, quantity: str) -> list[slicer.vtkMRMLScalarVolumeNode]:
+        """The nodes in the scene that hold it. They share one colour scale."""
+        volumes = self.volumes
+        return [volumes[key.name] for key in self.result.keys_of(quantity) if key.name in volumes]
+
+    def was_edited(self, name: str, *, reread: bool = False) -> bool:
+        node = self.volumes[name]
+        if not self._edits.has_digest(node):
+            time_ms = float(node.GetAttribute(_TIME) or self.time_ms)
+            self._edits.accept_if_equal(node, self.result.volume(name, time_ms).array)
+        return self._edits.was_edited(node, reread=reread)
+
+    def require_unedited(self, *, reread: bool = False) -> None:
+        """Give `reread` before anything is overwritten: it takes longer, and misses no edit."""
+        if any(self.was_edited(name, reread=reread) for name in self.volumes):
             raise ArfiError(
-                f"{self.name}: its voxels were changed, as hardening a warp does, and no longer "
-                "match the result. Close the case and open it again. A warp works unhardened."
+                f"{self.record.name}: its voxels were changed, as hardening a warp does, and no "
+                "longer match the result. Close the case and open it again. "
+                "A warp works unhardened."
             )
 
-    @staticmethod
-    def was_edited(node: slicer.vtkMRMLScalarVolumeNode) -> bool:
-        return bool(node.GetAttribute(_CHECKSUM) != _checksum(node))
-
-    def volume(self, name: str) -> slicer.vtkMRMLScalarVolumeNode:
+    def volume(self, name: str | MapKey) -> slicer.vtkMRMLScalarVolumeNode:
         """The node of one of `result.names`, or of a method's displacement, at the time shown."""
-        name = self.result.full_name(name)
-        if name not in self.volumes or name in self.outdated():
-            self.require_unedited()
-            self._put(name, self._converted(name), self.hardened)
-        return self.volumes[name]
+        key = self.result.key(name)
+        if key.name in self.outdated():
+            self.was_edited(key.name, reread=True)
+        elif key.name in self.volumes:
+            return self.volumes[key.name]
+        self.require_unedited()
+        self._put(key, self._converted(key), self.hardened)
+        return self.volumes[key.name]
+
+    def voxels(self, key: MapKey) -> Volume:
+        """What the node of a map holds now, in the node's own frame."""
+        return replace(bridge.volume_of(self.volume(key)), notes=self.result.notes(key))
 
     def outdated(self) -> list[str]:
-        """The volumes that still show an earlier choice of time."""
-        current = (None, repr(self.state.time_ms))
+        """The volumes that still show an earlier choice of time, or of methods to compare."""
+        current = (None, repr(self.record.state.time_ms))
         return [
-            name for name, node in self.volumes.items() if node.GetAttribute(_TIME) not in current
+            name
+            for name, node in self.volumes.items()
+            if node.GetAttribute(_TIME) not in current
+            or (name == DIFFERENCE.name and node.GetAttribute(_COMPARED) != self._other_pair())
         ]
 
-    def store(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
-        """Take a new result into the same nodes, and leave them where the user has put them."""
+    def set_result(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
+        """Put a new result into the same nodes, and leave them where the user has put them."""
         hardened = self.hardened if self.has_result else np.eye(4)
         self.result, self.archive = result, archive
         vars(self).pop("_swept", None)
-        self.update(time_ms=result.time_ms)
+        self._missing_shares.clear()
+        self.record.update(time_ms=result.time_ms, compared=None)
         for name, volume in volumes.items():
-            self._put(name, volume, hardened)
+            self._put(result.key(name), volume, hardened)
         for name in self.volumes.keys() - volumes.keys():
-            self.remove(f"volume.{name}")
-        if (node := self.get("result")) is None:
-            node = self.add("result", "vtkMRMLScalarVolumeNode", "result file", hidden=True)
+            self.record.remove(f"volume.{name}")
+        if (node := self.record.get("result")) is None:
+            node = self.record.add("result", "vtkMRMLScalarVolumeNode", "result file", hidden=True)
             _store_uncompressed(node)
         node.SetAndObserveImageData(archive.to_image())
 
     def no_estimate(self, name: str) -> slicer.vtkMRMLLabelMapVolumeNode:
         """A label on the swept tissue where a volume has no value."""
         shown = self.volume(name)
-        if (node := self.get(NO_ESTIMATE)) is None:
-            node = self.add(NO_ESTIMATE, "vtkMRMLLabelMapVolumeNode", "no estimate")
-            display.dress_no_estimate(node)
+        if (node := self.record.get(NO_ESTIMATE)) is None:
+            node = self.record.add(NO_ESTIMATE, "vtkMRMLLabelMapVolumeNode", "no estimate")
+            display.create_no_estimate_display(node)
             node.SetAndObserveTransformNodeID(shown.GetTransformNodeID())
         missing = np.isnan(bridge.volume_of(shown).array)
         missing &= self._swept
@@ -129,41 +172,43 @@ class Layers(Record):
     @cached_property
     def _swept(self) -> Mask:
         """B-mode that reaches past the ARFI sweep counts too: it is just as dark."""
-        if BMODE not in self.result.names:
+        if BMODE not in self.result.maps:
             return self.result.swept
-        return self.result.swept | np.isfinite(bridge.volume_of(self.volume(BMODE)).array)
+        return self.result.swept | np.isfinite(self.voxels(BMODE).array)
 
-    def _converted(self, name: str) -> Volume:
-        if name != "difference":
-            return self.result.volume(name, self.state.time_ms)
-        # Conversion is linear, and these two are on the screen beside it.
-        cnn, loupas = (bridge.volume_of(self.volume(method)) for method in ("cnn", "loupas"))
-        return Volume(cnn.array - loupas.array, self.result.grid.ijk_to_ras)
+    def _other_pair(self) -> str | None:
+        return None if self.compared == self.result.methods[:2] else ",".join(self.compared)
+
+    def _converted(self, key: MapKey) -> Volume:
+        if key != DIFFERENCE:
+            return self.result.volume(key, self.record.state.time_ms)
+        volume = difference(*(self.voxels(MapKey(DISPLACEMENT, each)) for each in self.compared))
+        return replace(volume, ijk_to_ras=self.result.grid.ijk_to_ras)
 
     def _no_result(self) -> ArfiError:
-        return ArfiError(f"{self.name}: there is no result yet. Press Apply first.")
+        return ArfiError(f"{self.record.name}: there is no result yet. Press Apply first.")
 
-    def _put(self, name: str, volume: Volume, hardened: Floats) -> None:
-        if (node := self.volumes.get(name)) is None:
-            style = display.style_of(name)
-            peers = [each for other, each in self.volumes.items() if other.startswith(style.kind)]
-            node = self.add(f"volume.{name}", "vtkMRMLScalarVolumeNode", display.title_of(name))
-            node.SetAndObserveTransformNodeID(self.node.GetNodeReferenceID("transform"))
-            display.dress(node, name, display.limits_of(peers[0]) if peers else style.limits)
+    def _put(self, key: MapKey, volume: Volume, hardened: Floats) -> None:
+        quantity, title = QUANTITIES[key.quantity], self.title(key.name)
+        if (node := self.volumes.get(key.name)) is None:
+            peers = self.of_quantity(key.quantity)
+            node = self.record.add(f"volume.{key.name}", "vtkMRMLScalarVolumeNode", title)
+            node.SetAndObserveTransformNodeID(self.record.node.GetNodeReferenceID("transform"))
+            limits = display.limits_of(peers[0]) if peers else quantity.limits
+            display.create_display_nodes(node, quantity, limits)
             _store_uncompressed(node)
+        display.set_legend_title(node, title, quantity.unit)
         node.SetIJKToRASMatrix(bridge.to_vtk_matrix(hardened @ volume.ijk_to_ras))
         node.SetAndObserveImageData(bridge.to_image(volume.array))
-        node.SetAttribute(_CHECKSUM, _checksum(node))
-        changes = name == "difference" or len(self.result.maps[name].shape) == 4
-        node.SetAttribute(_TIME, repr(self.state.time_ms) if changes else None)
+        self._edits.accept(node)
+        changes = key == DIFFERENCE or len(self.result.maps[key].shape) == 4
+        node.SetAttribute(_TIME, repr(self.record.state.time_ms) if changes else None)
+        if key == DIFFERENCE:
+            node.SetName(f"{self.record.name} {title}")
+            node.SetAttribute(_COMPARED, self._other_pair())
 
 
 def _store_uncompressed(node: slicer.vtkMRMLVolumeNode) -> None:
     """Noisy floats hardly compress, and trying takes longer than the estimation did."""
     node.AddDefaultStorageNode()
     node.GetStorageNode().UseCompressionOff()
-
-
-def _checksum(node: slicer.vtkMRMLScalarVolumeNode) -> str:
-    voxels = bridge.volume_of(node).array.reshape(-1)
-    return str(zlib.crc32(voxels[:: 1 + len(voxels) // 4999].tobytes()))

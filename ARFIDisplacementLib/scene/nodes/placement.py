@@ -7,38 +7,41 @@ from . import bridge
 from .layers import NO_ESTIMATE, Layers
 
 
-def move(case: Layers, transform: slicer.vtkMRMLTransformNode | None) -> None:
+def move(layers: Layers, transform: slicer.vtkMRMLTransformNode | None) -> None:
     """Put the case under a transform; None takes it out."""
-    parts = _parts(case)
-    case.set("transform", transform)
+    parts = _parts(layers)
+    layers.record.set("transform", transform)
     for node in parts:
         node.SetAndObserveTransformNodeID(transform.GetID() if transform else None)
 
 
-def follow(case: Layers, moved: slicer.vtkMRMLScalarVolumeNode) -> None:
+def follow(layers: Layers, moved: slicer.vtkMRMLScalarVolumeNode) -> None:
     """Do to the rest of the case what the user has just done to one volume."""
-    if moved.GetParentTransformNode() == case.get("transform"):
+    if moved.GetParentTransformNode() == layers.record.get("transform"):
         return
-    if case.was_edited(moved) or any(
+    edited = (layers.was_edited(name) for name, node in layers.volumes.items() if node == moved)
+    if any(edited) or any(
         not np.allclose(bridge.ijk_to_ras_of(moved), bridge.ijk_to_ras_of(other))
-        for other in [*case.volumes.values(), case.get(NO_ESTIMATE) or moved]
+        for other in [*layers.volumes.values(), layers.record.get(NO_ESTIMATE) or moved]
     ):
-        parts = _parts(case)
-        case.set("transform", None)
+        parts = _parts(layers)
+        layers.record.set("transform", None)
         for node in parts:
             node.HardenTransform()
-    move(case, moved.GetParentTransformNode())
+    move(layers, moved.GetParentTransformNode())
 
 
-def _parts(case: Layers) -> list[slicer.vtkMRMLTransformableNode]:
+def _parts(layers: Layers) -> list[slicer.vtkMRMLTransformableNode]:
     """Segments from elsewhere, as from MRI, stay put; so does all that the user has moved apart."""
-    volumes = list(case.volumes.values())
-    parts = [*volumes, *map(case.get, (NO_ESTIMATE, "midline", "point"))]
-    if segmentation := case.get("segmentation"):
+    volumes = list(layers.volumes.values())
+    parts = [*volumes, *map(layers.record.get, (NO_ESTIMATE, "midline", "point"))]
+    if segmentation := layers.record.get("segmentation"):
         drawn_on = segmentation.GetNodeReference(
             segmentation.GetReferenceImageGeometryReferenceRole()
         )
         parts += [segmentation] * (drawn_on in volumes)
     return [
-        node for node in parts if node and node.GetParentTransformNode() == case.get("transform")
+        node
+        for node in parts
+        if node and node.GetParentTransformNode() == layers.record.get("transform")
     ]

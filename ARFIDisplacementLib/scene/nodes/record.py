@@ -7,8 +7,10 @@ from typing import Any
 
 import slicer
 
+from ...core.quantities import DISPLACEMENT
+
 MODULE_NAME = "ARFIDisplacement"
-VERSION = 1
+VERSION = 2
 MIRROR = "<mirror>"
 """As a background: each lesion's own mirror image."""
 
@@ -18,7 +20,7 @@ class State:
     """The choices of one case. Segments go by their IDs, so that renaming them is harmless."""
 
     source: str = ""
-    reading: dict[str, Any] = field(default_factory=dict)
+    read_options: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     """Those of the next run, where they differ from the defaults. A result holds its own."""
@@ -27,6 +29,10 @@ class State:
     opacity: float = 0.7
     comparison: str = ""
     """The orientation of the side-by-side views; empty for the plain overlay."""
+    compared: list[str] | None = None
+    """The two methods of that comparison. None for the first two."""
+    quantity: str = DISPLACEMENT
+    """What the table measures."""
     lesions: list[str] | None = None
     """None chooses by name, and so takes in lesions that are added later."""
     background: str | None = None
@@ -47,9 +53,13 @@ class Record:
 
     @property
     def state(self) -> State:
-        return State(**json.loads(self.node.GetParameter("state")))
+        stored = json.loads(self.node.GetParameter("state"))
+        if "reading" in stored:  # Its name in version 1.
+            stored["read_options"] = stored.pop("reading")
+        return State(**stored)
 
     def update(self, **changes: Any) -> None:
+        self.node.SetParameter("version", str(VERSION))
         self.node.SetParameter("state", json.dumps(asdict(replace(self.state, **changes))))
 
     def get(self, role: str) -> Any:

@@ -66,7 +66,7 @@ def segment_moved(
         matrix = bridge.from_vtk_matrix(linear.GetMatrix())
         return replace(segment, ijk_to_ras=matrix @ segment.ijk_to_ras)
     is_volume = target.IsA("vtkMRMLVolumeNode")
-    return resample(
+    return _resample(
         segment, transform, bridge.ijk_to_ras_of(target) if is_volume else segment.ijk_to_ras
     )
 
@@ -97,7 +97,7 @@ def use_lattice(
     )
 
 
-def resample(segment: Segment, transform: vtkAbstractTransform, lattice: Floats) -> Segment:
+def _resample(segment: Segment, transform: vtkAbstractTransform, lattice: Floats) -> Segment:
     """Move a segment by any transform, onto as much of a grid's lattice as it needs."""
     if not segment.mask.any():
         return segment

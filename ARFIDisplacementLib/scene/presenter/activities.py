@@ -4,12 +4,13 @@ Closing one cancels it, so neither a failure nor a cancel leaves a trace.
 """
 
 from collections.abc import Callable, Collection, Generator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...core.colours import DISPLACEMENT_RANGE_UM
 from ...core.errors import ArfiError
+from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
 from ...executors import Job
 from ...result import Result
@@ -30,16 +31,16 @@ _JOB_SHARE = 0.95
 
 @dataclass(frozen=True)
 class Activities:
-    """`case_of` gives the case of a file and its reading options: new, unless it is open."""
+    """`case_of` gives the case of a file and its read options: new, unless it is open."""
 
     start_job: Callable[..., Job]
     case_of: Callable[[Path, Mapping[str, Any]], Case]
 
-    def open_acquisition(self, path: Path, reading: Mapping[str, Any]) -> Activity:
-        reading = storable(reading)
-        summary = yield from self._in_child(tasks.summarize, path, reading)
-        case = self.case_of(path, reading)
-        case.update(source=str(path), reading=reading, summary=summary)
+    def open_acquisition(self, path: Path, read_options: Mapping[str, Any]) -> Activity:
+        read_options = storable(read_options)
+        summary = yield from self._in_child(tasks.summarize, path, read_options)
+        case = self.case_of(path, read_options)
+        case.record.update(source=str(path), read_options=read_options, summary=summary)
         return case
 
     def open_result(self, path: Path) -> Activity:
@@ -47,8 +48,8 @@ class Activities:
         yield from self._in_child(tasks.copy_result, path, archive.path)
         result, volumes = yield from _converted(archive)
         case = self.case_of(path, {})
-        case.update(settings=asdict(result.settings))
-        case.take(archive, result, volumes)
+        case.record.update(settings=result.settings.to_dict())
+        case.set_result(archive, result, volumes)
         return case
 
     def open_sample(self, phantom: str, path: Path, sizes: Mapping[str, Any]) -> Activity:
@@ -59,14 +60,14 @@ class Activities:
         state, archive = case.state, Archive()
         if not state.source:
             raise ArfiError(f"{case.name} is a stored result. Open its acquisition to apply again.")
-        case.require_unedited()
+        case.layers.require_unedited(reread=True)
         source = Path(state.source)
-        yield from self._in_child(tasks.process, source, state.reading, settings, archive.path)
-        result, volumes = yield from _converted(archive, also=case.volumes)
+        yield from self._in_child(tasks.process, source, state.read_options, settings, archive.path)
+        result, volumes = yield from _converted(archive, also=case.layers.volumes)
         if case.node.GetScene():
-            case.require_unedited()
-            case.update(settings=asdict(settings))
-            case.take(archive, result, volumes)
+            case.layers.require_unedited(reread=True)
+            case.record.update(settings=settings.to_dict())
+            case.set_result(archive, result, volumes)
             if comparison:
                 case.compare(comparison)
         return case
@@ -74,15 +75,16 @@ class Activities:
     def report(self, case: Case, path: Path, then: Callable[[Path], None]) -> Activity:
         """Of whole segments. Lesions without a CNR yet, such as empty ones, are left out."""
         case.measure()  # Brings the mirror images up to date.
-        rows = table.measure(case)
-        pairs = [
-            (lesions.in_result_frame(case, lesion), lesions.in_result_frame(case, background))
-            for (lesion, background), row in zip(lesions.pairs(case).items(), rows, strict=True)
-            if background and row.by_method
-        ]
-        archive, time_ms, methods = case.archive, case.state.time_ms, case.result.methods
+        found = zip(
+            lesions.pairs(case.layers), table.measure(case.layers, DISPLACEMENT), strict=True
+        )
+        pairs = lesions.measured_segments(case.layers, [id_ for id_, row in found if row.by_method])
+        quantities = [table.measured_quantity(case.layers)] if case.result.methods else []
+        archive, time_ms, methods = case.layers.archive, case.state.time_ms, case.result.methods
         range_um = limits_of(case.volume(methods[0])) if methods else DISPLACEMENT_RANGE_UM
-        yield from self._in_child(tasks.report, archive.path, path, pairs, time_ms, range_um)
+        yield from self._in_child(
+            tasks.report, archive.path, path, list(pairs), quantities, time_ms, range_um
+        )
         then(path)
 
     def _in_child(self, task: Callable[..., Any], *arguments: Any) -> Activity:

@@ -1,12 +1,15 @@
 """What the panel shows, as plain values. The widget only copies them into its controls."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
+from ...core.quantities import QUANTITIES
 from ...core.settings import Settings
-from ...result import unit_of
+from ...estimators import method_title
 from ..nodes import display, lesions, mirror
 from ..nodes.record import MIRROR, nodes_of
+from ..views import table
 from ..views.table import Measurement
 from .case import Case
 from .presenter import Presenter
@@ -28,14 +31,17 @@ class PanelState:
     playing: bool
     unread: str
     source: str = ""
-    reading: dict[str, Any] = field(default_factory=dict)
+    read_options: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, str] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=lambda: asdict(Settings()))
+    settings: dict[str, Any] = field(default_factory=lambda: Settings().to_dict())
     has_result: bool = False
     can_compare: bool = False
     orientation_known: bool = True
     provenance: dict[str, str] = field(default_factory=dict)
     overlays: Choice = field(default_factory=Choice)
+    comparisons: Choice = field(default_factory=Choice)
+    comparison: str = ""
+    missing_shares: dict[str, float] = field(default_factory=dict)
     opacity: float = 0.0
     limits: tuple[float, float] = (0.0, 0.0)
     unit: str = ""
@@ -48,6 +54,8 @@ class PanelState:
     lesions: tuple[str, ...] = ()
     background: str | None = None
     midline_mm: float | None = None
+    quantities: Choice = field(default_factory=Choice)
+    measured_unit: str = ""
     slice_view: str = ""
     measurements: tuple[Measurement, ...] = ()
 
@@ -65,24 +73,25 @@ def panel_state(presenter: Presenter) -> PanelState:
     panel = replace(
         panel,
         source=state.source,
-        reading=state.reading,
+        read_options=state.read_options,
         summary=state.summary,
         settings=panel.settings | state.settings,
         can_compare=bool(state.source),
     )
-    return _with_measuring(_with_viewing(panel, case), case) if case.has_result else panel
+    return _with_measuring(_with_viewing(panel, case), case) if case.layers.has_result else panel
 
 
 def _with_viewing(panel: PanelState, case: Case) -> PanelState:
     state, result = case.state, case.result
-    names = sorted(result.names, key=lambda name: display.STYLES.index(display.style_of(name)))
-    shown, made = case.volumes.get(state.overlay), result.provenance
+    quantity = QUANTITIES[result.key(state.overlay).quantity]
+    shown, made = case.layers.volumes.get(state.overlay), result.provenance
+    compared = case.layers.compared
     times_ms = tuple(map(float, result.times_ms))
     return replace(
         panel,
         has_result=True,
         orientation_known=result.fan.orientation_known,
-        can_compare=panel.can_compare or "difference" in names,
+        can_compare=panel.can_compare or len(result.methods) > 1,
         provenance={
             "created": made.created,
             **made.processing,
@@ -94,10 +103,22 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
             **made.versions,
             **{f"{method} model": digest[:12] for method, digest in made.model_sha256.items()},
         },
-        overlays=Choice({name: display.title_of(name) for name in names}, state.overlay),
+        overlays=Choice(
+            {key.name: case.layers.title(key.name) for key in result.keys}, state.overlay
+        ),
+        comparisons=Choice(
+            {
+                pair: " and ".join(map(method_title, pair))
+                for pair in [*combinations(result.methods, 2), compared]
+                if len(pair) == 2
+            },
+            compared,
+        ),
+        comparison=state.comparison,
+        missing_shares=case.layers.missing_shares,
         opacity=state.opacity,
-        limits=display.limits_of(shown) if shown else display.style_of(state.overlay).limits,
-        unit=unit_of(state.overlay),
+        limits=display.limits_of(shown) if shown else quantity.limits,
+        unit=quantity.unit,
         times_ms=times_ms,
         time_index=times_ms.index(state.time_ms) if state.time_ms in times_ms else 0,
         curves=state.curves,
@@ -106,17 +127,21 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
 
 
 def _with_measuring(panel: PanelState, case: Case) -> PanelState:
-    nodes = nodes_of(case.scene, "vtkMRMLSegmentationNode")
-    background = lesions.background_id(case)
+    nodes = nodes_of(case.record.scene, "vtkMRMLSegmentationNode")
+    background = lesions.chosen_background(case.layers)
+    present = [QUANTITIES[key.quantity] for key in case.result.keys]
+    measured = table.measured_quantity(case.layers)
     has_midline = background == MIRROR and case.get("midline")
     return replace(
         panel,
         segmentations=Choice({node: node.GetName() for node in nodes}, case.get("segmentation")),
-        segments=lesions.drawn_segments(case),
-        lesions=tuple(lesions.lesion_ids(case)),
+        segments=lesions.drawn_segments(case.layers),
+        lesions=tuple(lesions.lesion_ids(case.layers)),
         background=background,
-        midline_mm=mirror.offset_mm(case) if has_midline else None,
+        midline_mm=mirror.offset_mm(case.layers) if has_midline else None,
+        quantities=Choice({each.name: each.title for each in present if not each.labels}, measured),
+        measured_unit=QUANTITIES[measured].unit,
         slice_view=case.state.slice_view,
         # While the times play, the numbers are those of a picture that has passed.
-        measurements=() if panel.playing else tuple(case.measurements),
+        measurements=() if panel.playing else tuple(case.updater.measurements),
     )

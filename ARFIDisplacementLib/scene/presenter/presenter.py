@@ -11,7 +11,7 @@ import numpy as np
 import slicer
 
 from ...core.errors import ArfiError
-from ...core.settings import Settings
+from ...estimators.run import methods_of
 from ...executors import Job
 from ...result import RESULT_FILE
 from ..nodes.observers import Observers
@@ -19,6 +19,10 @@ from ..nodes.record import case_nodes, is_too_new, new_case_node
 from ..views import slices
 from .activities import Activities, Activity
 from .case import Case
+
+
+def _is_shown(case: Case) -> bool:
+    return slices.is_shown(case.layers)
 
 
 class Presenter:
@@ -55,7 +59,7 @@ class Presenter:
     def cases(self) -> list[Case]:
         nodes = [node for node in case_nodes(self.scene) if not is_too_new(node)]
         for gone in self._cases.keys() - set(nodes):
-            self._cases.pop(gone).close()
+            self._cases.pop(gone).updater.close()
         for node in nodes:
             if node not in self._cases:
                 self._cases[node] = Case(node, self._wake)
@@ -65,7 +69,7 @@ class Presenter:
     def case(self) -> Case | None:
         """The current case. In a scene just opened, that is the one on the screen."""
         if self._current not in (cases := self.cases):
-            self._current = max(cases, key=slices.is_shown, default=None)
+            self._current = max(cases, key=_is_shown, default=None)
         return self._current
 
     @property
@@ -80,29 +84,29 @@ class Presenter:
     def select(self, case: Case) -> None:
         self._make_current(case)
         case.set_drawings_visible(True)
-        if case.has_result:
+        if case.layers.has_result:
             case.restore_views()
         self._wake()
 
     def remove(self, case: Case) -> None:
         """Take a case out of the scene. Its segments are the user's work, and stay."""
-        case.close()
-        if slices.is_shown(case):
-            slices.release(case)
-        for role in case.with_prefix("").keys() - {"segmentation", "transform"}:
-            case.remove(role)
+        case.updater.close()
+        if slices.is_shown(case.layers):
+            slices.release(case.layers)
+        for role in case.record.with_prefix("").keys() - {"segmentation", "transform"}:
+            case.record.remove(role)
         self.scene.RemoveNode(case.node)
         slices.name_sides(self.scene, known=True)
         if remaining := self.case:
             self.select(remaining)
 
-    def open(self, path: str | PathLike[str], reading: Mapping[str, Any]) -> None:
-        """Read an acquisition, or a stored result. `reading` holds what its file does not state."""
+    def open(self, path: str | PathLike[str], read_options: Mapping[str, Any]) -> None:
+        """Read an acquisition, or a stored result. `read_options` are those of `arfi.read`."""
         path = Path(path).expanduser().absolute()
         if path.name == RESULT_FILE or (path / RESULT_FILE).exists():
-            self._start(self._reading(self._activities.open_result(path)))
+            self._start(self._noting_unread(self._activities.open_result(path)))
         else:
-            self._start(self._reading(self._activities.open_acquisition(path, reading)))
+            self._start(self._noting_unread(self._activities.open_acquisition(path, read_options)))
 
     def open_sample(self, phantom: str, folder: Path, sizes: Mapping[str, Any]) -> None:
         """Other sizes get another file: a saved scene may still refer to the usual one."""
@@ -112,16 +116,18 @@ class Presenter:
 
     def apply(self, comparison: str = "", **changes: Any) -> None:
         case = self._require_idle_case()
-        settings = Settings().changed(**case.state.settings | changes)
+        settings = case.next_settings(**changes)
+        methods_of(settings.changed(model=None))  # Networks load only in the child process.
         self._start(self._activities.estimate(case, settings, comparison))
 
     def compare(self, orientation: str) -> None:
-        """Run both methods first, unless that has been done."""
+        """If the result has one method or none, run the chosen ones first, or else both."""
         case = self.require_case()
-        if case.has_result and "difference" in case.result.names:
+        if case.layers.has_result and len(case.result.methods) > 1:
             case.compare(orientation)
         else:
-            self.apply(orientation, method="both")
+            has_several = len(case.next_settings().methods) > 1
+            self.apply(orientation, **({} if has_several else {"method": "both"}))
 
     def write_report(
         self, path: str | PathLike[str], then: Callable[[Path], None] = lambda path: None
@@ -147,7 +153,7 @@ class Presenter:
         self.cancel()
         self._current, self.playing, self.unread = None, False, ""
         while self._cases:
-            self._cases.popitem()[1].close()
+            self._cases.popitem()[1].updater.close()
 
     def step(self) -> bool:
         """Do one short piece of work, and say whether more remains. Failures are raised here."""
@@ -156,7 +162,7 @@ class Presenter:
             self._advance()
         if self.playing:
             self._next_time()
-        return self.playing or any(case.catch_up() for case in self.cases) or self.busy
+        return self.playing or any(case.updater.catch_up() for case in self.cases) or self.busy
 
     def wait(self, idle: Callable[[], None] = lambda: None) -> None:
         """Step until all queued work is done, and the scene has caught up."""
@@ -171,7 +177,7 @@ class Presenter:
             raise
         if self._cancelled:
             raise ArfiError("Cancelled.")
-        while any(case.catch_up() for case in self.cases):
+        while any(case.updater.catch_up() for case in self.cases):
             idle()
 
     def _make_current(self, case: Case) -> None:
@@ -182,7 +188,7 @@ class Presenter:
 
     def _follow_views(self) -> None:
         """A scene that is opened brings its own views, and the panel must not name another case."""
-        if shown := next(filter(slices.is_shown, self.cases), None):
+        if shown := next(filter(_is_shown, self.cases), None):
             self._make_current(shown)
 
     def _require_idle_case(self) -> Case:
@@ -190,7 +196,7 @@ class Presenter:
             raise ArfiError("Other work is still running. Wait for it, or cancel it.")
         return self.require_case()
 
-    def _reading(self, activity: Activity) -> Activity:
+    def _noting_unread(self, activity: Activity) -> Activity:
         try:
             return (yield from activity)
         except ArfiError as error:
@@ -217,8 +223,12 @@ class Presenter:
 
     def _next_time(self) -> None:
         self.playing = False  # Stays so if the step fails.
-        if (case := self.case) and case.has_result and len(times_ms := case.result.times_ms) > 1:
-            following = np.searchsorted(times_ms, case.time_ms, side="right")
+        if (
+            (case := self.case)
+            and case.layers.has_result
+            and len(times_ms := case.result.times_ms) > 1
+        ):
+            following = np.searchsorted(times_ms, case.layers.time_ms, side="right")
             case.set_time(times_ms[following % len(times_ms)])
             self.playing = True
 
@@ -228,11 +238,13 @@ class Presenter:
         self._queue.append(activity)
         self._wake()
 
-    def _case_of(self, path: Path, reading: Mapping[str, Any]) -> Case:
+    def _case_of(self, path: Path, read_options: Mapping[str, Any]) -> Case:
         """Other options can move or mirror the tissue, so a result's segments stay with it."""
         for case in self.cases:
             state = case.state
-            if state.source == str(path) and (state.reading == reading or not case.has_result):
+            if state.source == str(path) and (
+                state.read_options == read_options or not case.layers.has_result
+            ):
                 return case
         node = new_case_node(
             self.scene, path.parent.name if path.name == RESULT_FILE else path.stem

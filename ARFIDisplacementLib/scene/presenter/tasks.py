@@ -48,7 +48,8 @@ def simulate(phantom: str, out: Path, sizes: dict[str, Any], progress: Progress)
 def report(
     stored: Path,
     out: Path,
-    pairs: list[tuple[Segment, Segment]],
+    pairs: list[tuple[Segment, Segment, list[Segment]]],
+    quantities: list[str],
     time_ms: float,
     range_um: tuple[float, float],
     progress: Progress,
@@ -56,10 +57,17 @@ def report(
     from ...formats.segmentation import Segmentation
     from ...review import Reading, write_report
 
-    readings = [
-        Reading(
-            Segmentation(Path("Slicer"), (lesion, background)), "", lesion.name, background.name
-        )
-        for lesion, background in pairs
-    ]
-    write_report(stored, out, readings, time_ms=time_ms, range_um=range_um, progress=progress)
+    readings = []
+    for lesion, background, named in pairs:
+        others = [each for each in named if each.name not in (lesion.name, background.name)]
+        segmentation = Segmentation(Path("Slicer"), (lesion, background, *others))
+        readings.append(Reading(segmentation, "", lesion.name, background.name))
+    write_report(
+        stored,
+        out,
+        readings,
+        quantities=quantities,
+        time_ms=time_ms,
+        range_um=range_um,
+        progress=progress,
+    )

@@ -1,17 +1,18 @@
 """Plots of the line through a point against depth, and of a point or segments against time."""
 
 from collections.abc import Mapping
-from itertools import chain
+from contextlib import suppress
 
 import numpy as np
 import slicer
 
+from ...contrast.statistics import regions_of
 from ...core.arrays import Floats
-from ...core.region import region_on
+from ...core.errors import ArfiError
+from ...core.quantities import CORRELATION
+from ...estimators import method_title
 from ..nodes import bridge, lesions
-from ..nodes.display import METHOD_TITLES
 from ..nodes.layers import Layers
-from ..nodes.segments import segment_names
 
 _COLOURS = (
     (0.0, 0.45, 0.7),
@@ -26,30 +27,30 @@ _LINE, _CORRELATION, _CURVE = "1", "2", "3"  # The charts' order on the screen.
 _LEGEND_ROOM = 0.5  # Above the line, as a share of its span.
 
 
-def point_node(case: Layers) -> slicer.vtkMRMLMarkupsFiducialNode:
-    if (node := case.get("point")) is None:
-        transform_id = case.anchor.GetTransformNodeID()
-        node = case.add("point", "vtkMRMLMarkupsFiducialNode", "plotted point")
+def point_node(layers: Layers) -> slicer.vtkMRMLMarkupsFiducialNode:
+    if (node := layers.record.get("point")) is None:
+        transform_id = layers.anchor.GetTransformNodeID()
+        node = layers.record.add("point", "vtkMRMLMarkupsFiducialNode", "plotted point")
         node.SetAndObserveTransformNodeID(transform_id)
         node.CreateDefaultDisplayNodes()
         node.GetDisplayNode().SetPointLabelsVisibility(False)
     return node
 
 
-def start_picking(case: Layers) -> None:
+def start_picking(layers: Layers) -> None:
     """Until the user right-clicks, each click in a slice view moves the point."""
-    node = point_node(case)
-    selection = case.scene.GetFirstNodeByClass("vtkMRMLSelectionNode")
+    node = point_node(layers)
+    selection = layers.record.scene.GetFirstNodeByClass("vtkMRMLSelectionNode")
     selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
     selection.SetActivePlaceNodeID(node.GetID())
-    interaction = case.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
+    interaction = layers.record.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
     interaction.SetPlaceModePersistence(True)
     interaction.SetCurrentInteractionMode(interaction.Place)
 
 
-def placed_point(case: Layers) -> tuple[float, ...] | None:
+def placed_point(layers: Layers) -> tuple[float, ...] | None:
     """The newest click, in the world. Older ones go; the point under the cursor is no click."""
-    if (node := case.get("point")) is None:
+    if (node := layers.record.get("point")) is None:
         return None
     points = range(node.GetNumberOfControlPoints())
     placed = [n for n in points if node.GetNthControlPointPositionStatus(n) == node.PositionDefined]
@@ -59,47 +60,46 @@ def placed_point(case: Layers) -> tuple[float, ...] | None:
     return point
 
 
-def update_plots(case: Layers, segment_curves: Mapping[str, Floats]) -> None:
-    result, time_ms = case.result, case.state.time_ms
+def update_plots(layers: Layers, segment_curves: Mapping[str, Floats]) -> None:
+    result, time_ms = layers.result, layers.record.state.time_ms
     line, correlation, curves = {}, {}, {}
-    if result.methods and (world := placed_point(case)):
-        case.require_unedited()
-        own = bridge.transform_between(None, case.anchor).TransformDoublePoint(world)
-        point = np.linalg.solve(case.hardened, [*own, 1])[:3]
-        line = {METHOD_TITLES[m]: result.profile(m, point, time_ms) for m in result.methods}
-        if "correlation" in result.names:
-            correlation = {"Correlation": result.profile("correlation", point, time_ms)}
+    if result.methods and (world := placed_point(layers)):
+        layers.require_unedited()
+        own = bridge.transform_between(None, layers.anchor).TransformDoublePoint(world)
+        point = np.linalg.solve(layers.hardened, [*own, 1])[:3]
+        line = {method_title(m): result.profile(m, point, time_ms) for m in result.methods}
+        if CORRELATION in result.maps:
+            correlation = {"Correlation": result.profile(CORRELATION, point, time_ms)}
         if len(result.times_ms) > 1:
-            curves = {f"Point, {METHOD_TITLES[m]}": result.curve(m, point) for m in result.methods}
+            curves = {f"Point, {method_title(m)}": result.curve(m, point) for m in result.methods}
     curves.update(segment_curves)
-    _chart(case, _LINE, "Along the line", (_DEPTH, _DISPLACEMENT), result.fan.depth_mm, line)
+    _chart(layers, _LINE, "Along the line", (_DEPTH, _DISPLACEMENT), result.fan.depth_mm, line)
     _chart(
-        case,
+        layers,
         _CORRELATION,
         "Its correlation",
         (_DEPTH, "Correlation"),
         result.fan.depth_mm,
         correlation,
     )
-    _chart(case, _CURVE, "After the push", (_TIME, _DISPLACEMENT), result.times_ms, curves)
+    _chart(layers, _CURVE, "After the push", (_TIME, _DISPLACEMENT), result.times_ms, curves)
 
 
-def curves_of_segments(case: Layers) -> dict[str, Floats]:
+def curves_of_segments(layers: Layers) -> dict[str, Floats]:
     """The mean of each lesion and background at every time, by the method that is shown."""
-    result = case.result
-    shown = case.state.overlay.removeprefix("displacement_")
-    method = shown if shown in result.methods else result.methods[0]
+    result = layers.result
+    method = result.key(layers.record.state.overlay).method or result.methods[0]
     curves = {}
-    measured = set(chain(*lesions.pairs(case).items()))
-    for segment_id in filter(measured.__contains__, segment_names(case.get("segmentation"))):
-        segment = lesions.in_result_frame(case, segment_id)
-        points = region_on(segment, result.grid.shape, result.grid.ijk_to_ras).points_ras
-        curves[f"{segment.name}, {METHOD_TITLES[method]}"] = result.curve(method, points)
+    for segments in lesions.measured_segments(layers):
+        with suppress(ArfiError):  # The table says what is wrong.
+            for region in regions_of(result.grid, *segments):
+                title = f"{region.name}, {method_title(method)}"
+                curves[title] = result.curve(method, region.points_ras)
     return curves
 
 
 def _chart(
-    case: Layers,
+    layers: Layers,
     key: str,
     title: str,
     axes: tuple[str, str],
@@ -107,15 +107,15 @@ def _chart(
     series: Mapping[str, Floats],
 ) -> None:
     """Show these series in the same nodes as last time. Without any, the chart goes."""
-    for number in case.with_prefix(f"series.{key}."):
+    for number in layers.record.with_prefix(f"series.{key}."):
         if int(number) >= len(series):
-            case.remove(f"series.{key}.{number}")
+            layers.record.remove(f"series.{key}.{number}")
     if not series:
-        case.remove(f"chart.{key}")
-        case.remove(f"points.{key}")
+        layers.record.remove(f"chart.{key}")
+        layers.record.remove(f"points.{key}")
         return
-    table = case.ensure(f"points.{key}", "vtkMRMLTableNode", title.lower())
-    chart = case.ensure(f"chart.{key}", "vtkMRMLPlotChartNode", title.lower())
+    table = layers.record.ensure(f"points.{key}", "vtkMRMLTableNode", title.lower())
+    chart = layers.record.ensure(f"chart.{key}", "vtkMRMLPlotChartNode", title.lower())
     if any(table.GetColumnIndex(name) != 1 + index for index, name in enumerate(series)):
         chart.RemoveAllPlotSeriesNodeIDs()  # The view would draw columns that have gone.
     bridge.fill_table(table, {axes[0]: x, **series})
@@ -132,13 +132,16 @@ def _chart(
     chart.SetAxisTitleFontSize(12)
     chart.SetLegendFontSize(10)
     chart.SetLegendVisibility(key != _CORRELATION)
+    first_method = method_title(layers.result.methods[0])
     for index, name in enumerate(series):
-        node = case.ensure(f"series.{key}.{index}", "vtkMRMLPlotSeriesNode", name)
+        node = layers.record.ensure(f"series.{key}.{index}", "vtkMRMLPlotSeriesNode", name)
         with slicer.util.NodeModify(node):
             node.SetName(name)
             node.SetPlotType(node.PlotTypeScatter)
             node.SetMarkerStyle(node.MarkerStyleNone)
-            node.SetLineWidth(3 if name.endswith("CNN") else 1)  # Or Loupas' noise would hide it.
+            node.SetLineWidth(
+                3 if name.endswith(first_method) else 1
+            )  # The others' noise would hide it.
             node.SetColor(*_COLOURS[index % len(_COLOURS)])
             node.SetAndObserveTableNodeID(table.GetID())
             node.SetXColumnName(axes[0])

@@ -4,50 +4,51 @@ import numpy as np
 import slicer
 
 from ...core.arrays import Floats
+from ...core.quantities import BMODE, DIFFERENCE
 from ..nodes import bridge, display
-from ..nodes.display import BMODE
 from ..nodes.layers import NO_ESTIMATE, Layers
 from ..nodes.record import nodes_of
 from . import layout
 from .layout import SLICE_VIEWS
 
-COMPARED = ("displacement_cnn", "displacement_loupas", "difference")
 _TINT = 0.8  # Of the overlay's opacity, for tissue without an estimate.
 _SIDES = ("L", "R", "P", "A", "I", "S")
 _NO_SIDES = ("-X", "+X", "-Y", "+Y", "-Z", "+Z")
 
 
-def shown_names(case: Layers) -> tuple[str, ...]:
+def shown_names(layers: Layers) -> tuple[str, ...]:
     """The overlay of each slice view."""
-    return COMPARED if case.state.comparison else (case.state.overlay,) * len(SLICE_VIEWS)
+    if layers.record.state.comparison:
+        return (*(layers.result.key(method).name for method in layers.compared), DIFFERENCE.name)
+    return (layers.record.state.overlay,) * len(SLICE_VIEWS)
 
 
-def show_layers(case: Layers) -> None:
-    names = shown_names(case)
-    bmode = case.volume(BMODE) if BMODE in case.result.names else None
-    label = None if names[0] == BMODE else case.no_estimate(names[0])
+def show_layers(layers: Layers) -> None:
+    names = shown_names(layers)
+    bmode = layers.volume(BMODE) if BMODE in layers.result.maps else None
+    label = None if names[0] == BMODE.name else layers.no_estimate(names[0])
     for view, name in zip(SLICE_VIEWS, names, strict=True):
-        overlay = None if name == BMODE else case.volume(name)
-        composite = composite_node(case.scene, view)
+        overlay = None if name == BMODE.name else layers.volume(name)
+        composite = composite_node(layers.record.scene, view)
         with slicer.util.NodeModify(composite):
             composite.SetBackgroundVolumeID(_id(bmode))
             composite.SetForegroundVolumeID(_id(overlay))
             composite.SetLabelVolumeID(_id(label))
             composite.SetCompositing(composite.Alpha)
             composite.SetClipToBackgroundVolume(False)  # The ARFI sweep may be the wider one.
-            _link(composite, bool(case.state.comparison))
+            _link(composite, bool(layers.record.state.comparison))
     # Slicer swaps legends when the user changes a layer, but not when a program does.
-    for legend in nodes_of(case.scene, "vtkMRMLColorLegendDisplayNode"):
+    for legend in nodes_of(layers.record.scene, "vtkMRMLColorLegendDisplayNode"):
         legend.Modified()
-    show_opacity(case)
-    name_sides(case.scene, known=case.result.fan.orientation_known)
+    show_opacity(layers)
+    name_sides(layers.record.scene, known=layers.result.fan.orientation_known)
 
 
-def keep_tint(case: Layers, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
+def keep_tint(layers: Layers, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
     """The Segment Editor empties the label layer, just when shadows must not pass for lesions."""
-    overlays = {node.GetID() for name, node in case.volumes.items() if name != BMODE}
+    overlays = {node.GetID() for name, node in layers.volumes.items() if name != BMODE.name}
     if composite.GetLabelVolumeID() is None and composite.GetForegroundVolumeID() in overlays:
-        composite.SetLabelVolumeID(_id(case.get(NO_ESTIMATE)))
+        composite.SetLabelVolumeID(_id(layers.record.get(NO_ESTIMATE)))
 
 
 def name_sides(scene: slicer.vtkMRMLScene, *, known: bool) -> None:
@@ -58,46 +59,45 @@ def name_sides(scene: slicer.vtkMRMLScene, *, known: bool) -> None:
                 view.SetAxisLabel(index, label)
 
 
-def show_opacity(case: Layers) -> None:
+def show_opacity(layers: Layers) -> None:
     for view in SLICE_VIEWS:
-        composite = composite_node(case.scene, view)
-        composite.SetForegroundOpacity(case.state.opacity)
-        composite.SetLabelOpacity(_TINT * case.state.opacity)
+        composite = composite_node(layers.record.scene, view)
+        composite.SetForegroundOpacity(layers.record.state.opacity)
+        composite.SetLabelOpacity(_TINT * layers.record.state.opacity)
 
 
-def is_shown(case: Layers) -> bool:
-    composite = composite_node(case.scene, "Red")
+def is_shown(layers: Layers) -> bool:
+    composite = composite_node(layers.record.scene, "Red")
     shown = {composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID()}
-    return any(node.GetID() in shown for node in case.volumes.values())
+    return any(node.GetID() in shown for node in layers.volumes.values())
 
 
-def share_scale(case: Layers, name: str, limits: tuple[float, float]) -> None:
-    """Give one range to every volume of this one's kind."""
-    for other, node in case.volumes.items():
-        same_kind = display.style_of(other) == display.style_of(name)
-        if same_kind and not np.allclose(display.limits_of(node), limits):
+def share_scale(layers: Layers, name: str, limits: tuple[float, float]) -> None:
+    """Give one range to every volume of this one's quantity."""
+    for node in layers.of_quantity(layers.result.key(name).quantity):
+        if not np.allclose(display.limits_of(node), limits):
             node.GetDisplayNode().SetWindowLevelMinMax(*limits)
 
 
-def aim(case: Layers, point_ras: tuple[float, ...] | None = None) -> None:
+def aim(layers: Layers, point_ras: tuple[float, ...] | None = None) -> None:
     """Turn the views, fit the case into them, and slice through a point or else its middle."""
-    middle = _corners_ras(case).mean(axis=0)
-    through = _voxel_centre(case, middle if point_ras is None else point_ras)
+    middle = _corners_ras(layers).mean(axis=0)
+    through = _voxel_centre(layers, middle if point_ras is None else point_ras)
     for view, orientation in SLICE_VIEWS.items():
-        node = slice_node(case.scene, view)
+        node = slice_node(layers.record.scene, view)
         with slicer.util.NodeModify(node):
-            node.SetOrientation(case.state.comparison or orientation)
+            node.SetOrientation(layers.record.state.comparison or orientation)
             node.SetXYZOrigin(0, 0, 0)
             node.JumpSliceByCentering(*middle)
             node.JumpSliceByOffsetting(*through)
-    fit(case)
+    fit(layers)
 
 
-def fit(case: Layers) -> None:
+def fit(layers: Layers) -> None:
     """Zoom each view so that the case fills it."""
-    low, high = _corners_ras(case)
+    low, high = _corners_ras(layers)
     for view in SLICE_VIEWS:
-        node = slice_node(case.scene, view)
+        node = slice_node(layers.record.scene, view)
         axes = np.abs(bridge.from_vtk_matrix(node.GetSliceToRAS())[:3, :2])
         pixels = np.maximum(node.GetDimensions()[:2], 1)
         pixel_mm = 1.05 * np.max((high - low) @ axes / pixels)
@@ -108,9 +108,9 @@ def sizes_px(scene: slicer.vtkMRMLScene) -> list[tuple[int, ...]]:
     return [slice_node(scene, view).GetDimensions() for view in SLICE_VIEWS]
 
 
-def crossing_point(case: Layers, near_ras: tuple[float, ...] | None) -> tuple[float, ...]:
+def crossing_point(layers: Layers, near_ras: tuple[float, ...] | None) -> tuple[float, ...]:
     """Where the three slices meet. Side by side they are one, and the point stays near the last."""
-    nodes = [slice_node(case.scene, view) for view in SLICE_VIEWS]
+    nodes = [slice_node(layers.record.scene, view) for view in SLICE_VIEWS]
     planes = [bridge.from_vtk_matrix(node.GetSliceToRAS())[:3] for node in nodes]
     normals = np.array([plane[:, 2] for plane in planes])
     start = planes[0][:, 3] if near_ras is None else np.array(near_ras)
@@ -118,34 +118,39 @@ def crossing_point(case: Layers, near_ras: tuple[float, ...] | None) -> tuple[fl
     return tuple(start + np.linalg.lstsq(normals, offsets, rcond=1e-3)[0])
 
 
-def arrange(case: Layers) -> None:
+def arrange(layers: Layers) -> None:
     """Lay out the screen for the case's views, plots and table."""
-    charts = [chart for _, chart in sorted(case.with_prefix("chart.").items())]
-    table = case.get("table")
+    charts = [chart for _, chart in sorted(layers.record.with_prefix("chart.").items())]
+    table = layers.record.get("table")
     layout.arrange(
-        case.scene, in_a_row=bool(case.state.comparison), plots=len(charts), table=bool(table)
+        layers.record.scene,
+        in_a_row=bool(layers.record.state.comparison),
+        plots=len(charts),
+        table=bool(table),
     )
     # A view exists only once a layout has held it.
     for tag, chart in zip(layout.PLOT_VIEWS, charts, strict=False):
-        if view := case.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"):
+        if view := layers.record.scene.GetSingletonNode(tag, "vtkMRMLPlotViewNode"):
             view.SetPlotChartNodeID(chart.GetID())
-    if view := _table_view(case.scene):
+    if view := _table_view(layers.record.scene):
         view.SetTableNodeID(_id(table))
 
 
-def fit_columns(case: Layers) -> None:
+def fit_columns(layers: Layers) -> None:
     """Slicer sizes a table's columns when the view changes, but not when the table does."""
-    if (view := _table_view(case.scene)) and view.GetTableNode() == case.get("table"):
+    if (view := _table_view(layers.record.scene)) and view.GetTableNode() == layers.record.get(
+        "table"
+    ):
         view.Modified()
 
 
-def release(case: Layers) -> None:
+def release(layers: Layers) -> None:
     """Hand the views back as Slicer has them by default."""
-    if case.state.comparison:
+    if layers.record.state.comparison:
         for view, orientation in SLICE_VIEWS.items():
-            _link(composite_node(case.scene, view), False)
-            slice_node(case.scene, view).SetOrientation(orientation)
-    layout.release(case.scene)
+            _link(composite_node(layers.record.scene, view), False)
+            slice_node(layers.record.scene, view).SetOrientation(orientation)
+    layout.release(layers.record.scene)
 
 
 def slice_node(scene: slicer.vtkMRMLScene, view: str) -> slicer.vtkMRMLSliceNode:
@@ -170,16 +175,16 @@ def _link(composite: slicer.vtkMRMLSliceCompositeNode, linked: bool) -> None:
     composite.SetHotLinkedControl(linked)
 
 
-def _corners_ras(case: Layers) -> Floats:
+def _corners_ras(layers: Layers) -> Floats:
     bounds = [0.0] * 6
-    case.anchor.GetRASBounds(bounds)
+    layers.anchor.GetRASBounds(bounds)
     return np.array([bounds[::2], bounds[1::2]])
 
 
-def _voxel_centre(case: Layers, point_ras: tuple[float, ...]) -> tuple[float, ...]:
+def _voxel_centre(layers: Layers, point_ras: tuple[float, ...]) -> tuple[float, ...]:
     to_case, ijk_to_ras = (
-        bridge.transform_between(None, case.anchor),
-        bridge.ijk_to_ras_of(case.anchor),
+        bridge.transform_between(None, layers.anchor),
+        bridge.ijk_to_ras_of(layers.anchor),
     )
     ijk = np.linalg.solve(ijk_to_ras, [*to_case.TransformDoublePoint(tuple(point_ras)), 1]).round()
     return tuple(to_case.GetInverse().TransformDoublePoint((ijk_to_ras @ ijk)[:3].tolist()))

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from math import nan
 
+from ...contrast.pairing import lesions_among
 from ...contrast.statistics import Contrast, compare
 from ...core.errors import ArfiError
+from ...core.quantities import DISPLACEMENT, QUANTITIES
 from ...core.region import Region, region_on
+from ...estimators import method_title
 from ..nodes import bridge, lesions
-from ..nodes.display import METHOD_TITLES
 from ..nodes.layers import Layers
 from ..nodes.segments import segment_names, segment_on
 from . import slices
@@ -18,10 +21,10 @@ _BY_METHOD: dict[str, Callable[[Contrast], float]] = {
     "CNR": lambda found: found.cnr,
     "Contrast": lambda found: found.contrast,
     "gCNR": lambda found: found.gcnr,
-    "Lesion mean (µm)": lambda found: found.lesion.mean,
-    "Lesion SD (µm)": lambda found: found.lesion.std,
-    "Background mean (µm)": lambda found: found.background.mean,
-    "Background SD (µm)": lambda found: found.background.std,
+    "Lesion mean{unit}": lambda found: found.lesion.mean,
+    "Lesion SD{unit}": lambda found: found.lesion.std,
+    "Background mean{unit}": lambda found: found.background.mean,
+    "Background SD{unit}": lambda found: found.background.std,
 }
 _SHARED: dict[str, Callable[[Contrast], float]] = {
     "Lesion volume (mm³)": lambda found: found.lesion.volume_mm3,
@@ -41,72 +44,91 @@ class Measurement:
     problem: str = ""
 
 
-def measure(case: Layers, slice_view: str = "") -> list[Measurement]:
+def measured_quantity(layers: Layers) -> str:
+    """The chosen one, as long as the result has it."""
+    chosen = layers.record.state.quantity
+    return chosen if any(key.quantity == chosen for key in layers.result.keys) else DISPLACEMENT
+
+
+def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measurement]:
     """Every method is measured on the voxels that are valid in all of them."""
-    names = segment_names(case.get("segmentation"))
-    pairs = lesions.pairs(case)
-    methods = case.result.methods if pairs else ()
-    volumes = {method: bridge.volume_of(case.volume(method)) for method in methods}
-    regions: dict[str, Region] = {}
+    names, pairs = segment_names(layers.record.get("segmentation")), lesions.pairs(layers)
+    keys = [key for key in layers.result.keys if key.quantity == quantity and pairs]
+    volumes = {key.method: layers.voxels(key) for key in keys}
+    whole = cache(partial(_region, layers))
     rows = []
     for lesion, background in pairs.items():
+        background_name = "" if isinstance(background, ArfiError) else names.get(background, "")
         try:
             if not volumes:
                 raise ArfiError("This case has B-mode only, and no displacement to measure.")
-            if background is None:
-                raise ArfiError("Choose the healthy segment, or the mirror image.")
+            if isinstance(background, ArfiError):
+                raise background
             if background not in names:
                 raise ArfiError("Only binary labelmaps can be mirrored. Convert the segments.")
-            for id_ in (lesion, background):
-                regions[id_] = regions.get(id_) or _region(case, id_, slice_view)
-            found = compare(volumes, regions[lesion], regions[background])
-            rows.append(Measurement(names[lesion], names[background], found))
+            inside, outside = (
+                _in_view(layers, whole(id_), slice_view) for id_ in (lesion, background)
+            )
+            found = compare(volumes, inside, outside, others=map(whole, lesions_among(names)))
+            rows.append(Measurement(names[lesion], background_name, found))
         except ArfiError as error:
-            rows.append(Measurement(names[lesion], names.get(background or "", ""), {}, str(error)))
+            rows.append(Measurement(names[lesion], background_name, {}, str(error)))
     return rows
 
 
-def write_table(case: Layers, rows: list[Measurement]) -> None:
-    if not rows and case.get("table") is None:
+def write_table(layers: Layers, rows: list[Measurement]) -> None:
+    if not rows and layers.record.get("table") is None:
         return
-    shown = case.result.at(case.time_ms)
-    methods = shown.methods
+    shown = layers.result.at(layers.time_ms)
+    quantity = QUANTITIES[measured_quantity(layers)]
+    methods = [key.method for key in shown.keys if key.quantity == quantity.name]
+    unit = f" ({quantity.unit})" if quantity.unit else ""
 
     def column(method: str, value: Callable[[Contrast], float]) -> list[float]:
         return [value(row.by_method[method]) if row.by_method else nan for row in rows]
 
-    view, problems = case.state.slice_view, [row.problem for row in rows]
+    view, problems = layers.record.state.slice_view, [row.problem for row in rows]
     columns = {
         "Lesion": [row.lesion for row in rows],
         **({"Problem": problems} if any(problems) else {}),
         **{
-            f"{title} {METHOD_TITLES[method]}": column(method, value)
+            f"{title.format(unit=unit)} {method_title(method)}".rstrip(): column(method, value)
             for title, value in _BY_METHOD.items()
             for method in methods
         },
         "Background": [row.background for row in rows],
         **{title: column(methods[0], value) for title, value in _SHARED.items() if methods},
+        "Quantity": [quantity.title] * len(rows),
         "Region": [f"Slice in the {view} view" if view else "Whole segment"] * len(rows),
         "Time (ms)": [shown.time_ms] * len(rows),
-        "Settings": [json.dumps(shown.applied_settings())] * len(rows),
+        **{
+            f"Settings {method_title(method)}".rstrip(): [
+                json.dumps(shown.applied_settings(method))
+            ]
+            * len(rows)
+            for method in methods
+        },
     }
-    node = case.ensure("table", "vtkMRMLTableNode", "CNR")
+    node = layers.record.ensure("table", "vtkMRMLTableNode", "CNR")
     node.SetUseColumnTitleAsColumnHeader(True)
     node.SetLocked(True)
     bridge.fill_table(node, columns)
-    slices.fit_columns(case)
+    slices.fit_columns(layers)
 
 
-def _region(case: Layers, segment_id: str, view: str) -> Region:
-    volume = bridge.volume_of(case.anchor)
-    segment = segment_on(case.anchor, case.get("segmentation"), segment_id)
-    region = region_on(segment, volume.array.shape, volume.ijk_to_ras)
+def _region(layers: Layers, segment_id: str) -> Region:
+    volume = bridge.volume_of(layers.anchor)
+    segment = segment_on(layers.anchor, layers.record.get("segmentation"), segment_id)
+    return region_on(segment, volume.array.shape, volume.ijk_to_ras)
+
+
+def _in_view(layers: Layers, region: Region, view: str) -> Region:
     if not view or not region.mask.any():
         return region
 
     # Under a warp the slice is curved in the case's frame: take its tangent at the region.
-    plane = bridge.from_vtk_matrix(slices.slice_node(case.scene, view).GetSliceToRAS())[:3]
-    to_world = bridge.transform_between(case.anchor, None)
+    plane = bridge.from_vtk_matrix(slices.slice_node(layers.record.scene, view).GetSliceToRAS())[:3]
+    to_world = bridge.transform_between(layers.anchor, None)
     centre = to_world.TransformDoublePoint(region.centre_ras.tolist())
     point = (centre - plane[:, 2] * (plane[:, 2] @ (centre - plane[:, 3]))).tolist()
     to_case = to_world.GetInverse()

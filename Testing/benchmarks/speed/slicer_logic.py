@@ -71,8 +71,8 @@ def run(bench):
         pair = [segments["Lesion"], segments["Healthy"]]
         measure("Add two segments, first CNR", lambda: case.add_segments(pair))
         measure("CNR after an edit", *(partial(edit_lesion, 1 + n) for n in range(_REPEATS)))
-        if not any(row.by_method for row in case.measurements):
-            raise RuntimeError(f"No CNR was measured: {case.measurements}")
+        if not any(row.by_method for row in case.updater.measurements):
+            raise RuntimeError(f"No CNR was measured: {case.updater.measurements}")
         measure("Compare side by side", case.compare)
         unseen_ms = [t for t in case.result.times_ms if t != case.result.time_ms][:_REPEATS]
         steps = [partial(case.set_time, time_ms) for time_ms in unseen_ms]

@@ -1,4 +1,4 @@
-"""A case that keeps up with the scene: edits, transforms and time steps reach all that it shows."""
+"""Keeps a case up with the scene: edits, transforms and time steps reach all that it shows."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,17 +22,15 @@ _SEGMENT_EVENTS = (
 )
 
 
-class LiveCase(Layers):
+class Updater:
     """Events only note what is out of date, and call `wake`. `catch_up` does the work.
 
     That can be the "table", the segments' "curves", the "plots", or the "zoom" of views whose
     new size Slicer only knows once it has laid them out.
     """
 
-    def __init__(
-        self, node: slicer.vtkMRMLScriptedModuleNode, wake: Callable[[], None] = lambda: None
-    ) -> None:
-        super().__init__(node)
+    def __init__(self, layers: Layers, wake: Callable[[], None]) -> None:
+        self.layers, self.record = layers, layers.record
         self.measurements: list[table.Measurement] = []
         self._wake, self._observers, self._muted = wake, Observers(), False
         self._curves: dict[str, Floats] = {}
@@ -45,18 +43,20 @@ class LiveCase(Layers):
 
     def catch_up(self) -> bool:
         """Do one short piece of outstanding work. False when there was none."""
-        if not self.has_result:
+        if not self.layers.has_result:
             self.measurements = []
             return False
         if "zoom" in self._stale:
             self._zoom()
-        elif (outdated := self.outdated()) and not self.is_edited:
-            with self._changing():
-                self.volume(outdated[0])
+        elif (outdated := self.layers.outdated()) and not any(
+            map(self.layers.was_edited, self.layers.volumes)
+        ):
+            with self.changing():
+                self.layers.volume(outdated[0])
         elif "table" in self._stale:
             self.measure()
         elif self._stale:
-            self._plot()
+            self.plot()
         else:
             return False
         return True
@@ -65,41 +65,45 @@ class LiveCase(Layers):
         """CNR as of now, by lesion and method. The table node gets the same."""
         self._stale.discard("table")
         self.measurements = []
-        with self._changing():
-            had_table = self.get("table")
-            mirror.update_mirrors(self)
-            self.measurements = table.measure(self, self.state.slice_view)
-            table.write_table(self, self.measurements)
-            if self.get("table") != had_table and slices.is_shown(self):
-                slices.arrange(self)
-                if self.state.comparison:
+        with self.changing():
+            had_table = self.record.get("table")
+            mirror.update_mirrors(self.layers)
+            self.measurements = table.measure(
+                self.layers, table.measured_quantity(self.layers), self.record.state.slice_view
+            )
+            table.write_table(self.layers, self.measurements)
+            if self.record.get("table") != had_table and slices.is_shown(self.layers):
+                slices.arrange(self.layers)
+                if self.record.state.comparison:
                     self._stale.add("zoom")
         return self.measurements
 
     def _zoom(self) -> None:
         """Again and again, until the views have kept their sizes from one step to the next."""
-        before, self._fitted_px = self._fitted_px, slices.sizes_px(self.scene)
-        slices.fit(self)
+        before, self._fitted_px = self._fitted_px, slices.sizes_px(self.record.scene)
+        slices.fit(self.layers)
         if before == self._fitted_px:
             self._stale.discard("zoom")
             self._fitted_px = []
 
-    def _plot(self) -> None:
+    def plot(self) -> None:
         stale, self._stale = self._stale, self._stale - {"curves", "plots"}
-        with self._changing():
+        with self.changing():
             if "curves" in stale:
-                mirror.update_mirrors(self)
-                self._curves = plots.curves_of_segments(self) if self.state.curves else {}
-            charts = self.with_prefix("chart.")
-            plots.update_plots(self, self._curves)
-            now = self.with_prefix("chart.")
-            if now != charts and slices.is_shown(self):
-                slices.arrange(self)
+                mirror.update_mirrors(self.layers)
+                self._curves = (
+                    plots.curves_of_segments(self.layers) if self.record.state.curves else {}
+                )
+            charts = self.record.with_prefix("chart.")
+            plots.update_plots(self.layers, self._curves)
+            now = self.record.with_prefix("chart.")
+            if now != charts and slices.is_shown(self.layers):
+                slices.arrange(self.layers)
                 if not (now and charts):
                     self._stale.add("zoom")
 
     @contextmanager
-    def _changing(self, *stale: str) -> Iterator[None]:
+    def changing(self, *stale: str) -> Iterator[None]:
         """Around the case's own changes to the scene, which are not to be taken for the user's."""
         was_muted, self._muted = self._muted, True
         try:
@@ -114,27 +118,28 @@ class LiveCase(Layers):
         moved = slicer.vtkMRMLTransformableNode.TransformModifiedEvent
         point = slicer.vtkMRMLMarkupsNode
         watches: list[Watch] = [
-            (self.node, vtkCommand.ModifiedEvent, self._on_state),
-            (self.node, slicer.vtkMRMLNode.ReferenceRemovedEvent, self._on_edit),
-            (self.get("midline"), point.PointModifiedEvent, self._on_edit),
-            (self.get("midline"), vtkCommand.ModifiedEvent, self._on_edit),
-            (self.get("point"), point.PointModifiedEvent, self._on_point),
-            (self.get("point"), point.PointRemovedEvent, self._on_point),
-            *((self.get("segmentation"), event, self._on_edit) for event in _SEGMENT_EVENTS),
+            (self.record.node, vtkCommand.ModifiedEvent, self._on_state),
+            (self.record.node, slicer.vtkMRMLNode.ReferenceRemovedEvent, self._on_edit),
+            (self.record.get("midline"), point.PointModifiedEvent, self._on_edit),
+            (self.record.get("midline"), vtkCommand.ModifiedEvent, self._on_edit),
+            (self.record.get("point"), point.PointModifiedEvent, self._on_point),
+            (self.record.get("point"), point.PointRemovedEvent, self._on_point),
+            *((self.record.get("segmentation"), event, self._on_edit) for event in _SEGMENT_EVENTS),
         ]
-        for node in self.volumes.values():
+        for node in self.layers.volumes.values():
             watches.append((node, moved, self._on_move))
+            watches.append((node, node.ImageDataModifiedEvent, self._on_edit))
             watches.append((node, node.DisplayModifiedEvent, self._on_display))
-        for composite in nodes_of(self.scene, "vtkMRMLSliceCompositeNode"):
+        for composite in nodes_of(self.record.scene, "vtkMRMLSliceCompositeNode"):
             watches.append((composite, vtkCommand.ModifiedEvent, self._on_layers))
-        if view := self.state.slice_view:
-            slice_node = slices.slice_node(self.scene, view)
+        if view := self.record.state.slice_view:
+            slice_node = slices.slice_node(self.record.scene, view)
             watches.append((slice_node, vtkCommand.ModifiedEvent, self._on_scroll))
         self._observers.watch_only(watches)
 
     @property
     def _listening(self) -> bool:
-        return not (self._muted or self.scene.IsClosing() or self.scene.IsImporting())
+        return not (self._muted or self.record.scene.IsClosing() or self.record.scene.IsImporting())
 
     def _note(self, *stale: str) -> None:
         if self._listening:
@@ -155,16 +160,16 @@ class LiveCase(Layers):
 
     def _on_layers(self, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
         if self._listening:
-            slices.keep_tint(self, composite)
+            slices.keep_tint(self.layers, composite)
 
     def _on_move(self, node: slicer.vtkMRMLScalarVolumeNode) -> None:
         if self._listening and node.GetScene():
-            with self._changing("table", "curves"):
-                placement.follow(self, node)
+            with self.changing("table", "curves"):
+                placement.follow(self.layers, node)
 
     def _on_display(self, node: slicer.vtkMRMLScalarVolumeNode) -> None:
         """Dragging window and level in one view must not leave the methods on two scales."""
-        name = next((name for name, each in self.volumes.items() if each == node), None)
+        name = next((name for name, each in self.layers.volumes.items() if each == node), None)
         if self._listening and name and node.GetDisplayNode():
-            with self._changing():
-                slices.share_scale(self, name, display.limits_of(node))
+            with self.changing():
+                slices.share_scale(self.layers, name, display.limits_of(node))

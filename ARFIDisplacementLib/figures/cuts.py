@@ -1,4 +1,4 @@
-"""Flat cuts through a result's grid, the way a radiologist views them."""
+"""Flat cuts through a grid, the way a radiologist views them."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Mask
+from ..core.arrays import Floats, Mask
+from ..core.errors import ArfiError
+from ..core.fan import Fan
 from ..core.region import Box, Region, bounding_box
-from ..result import Result
-from .words import coordinate
+from ..scan_conversion import Grid
+from .places import coordinate
 
 _CONTACT_SLICES = 12
 
@@ -50,29 +52,32 @@ class Cut:
         return np.pad(region.mask, 1)[tuple(within)]
 
 
-def through(result: Result, region: Region) -> list[Cut]:
-    """Axial, coronal and sagittal cuts through the region's voxel that is nearest its centre."""
-    if _is_one_plane(result):
-        return [_recorded_plane(result)]
-    voxels = np.argwhere(region.mask)
-    central = voxels[np.square(voxels - voxels.mean(axis=0)).sum(axis=1).argmin()]
-    cuts = [_orthogonal(result, axis, region.box[axis].start + central[axis]) for axis in range(3)]
-    return cuts[:1] if result.grid.shape[0] == 1 else cuts
+def through(fan: Fan, grid: Grid, point_ras: Floats | None) -> list[Cut]:
+    """Axial, coronal and sagittal cuts through a point, or else through the grid's middle."""
+    if _is_one_plane(fan):
+        return [_recorded_plane(fan, grid)]
+    kji = np.array(grid.shape) // 2
+    if point_ras is not None:
+        kji = np.rint(np.subtract(point_ras, grid.origin_ras) / grid.spacing_mm).astype(int)[::-1]
+    if (kji < 0).any() or (kji >= grid.shape).any():
+        raise ArfiError(f"The point {point_ras} lies outside the volume. Give it in RAS, in mm.")
+    cuts = [_orthogonal(fan, grid, axis, position) for axis, position in enumerate(kji)]
+    return cuts[:1] if grid.shape[0] == 1 else cuts
 
 
-def contact_sheet(result: Result) -> list[Cut]:
+def contact_sheet(fan: Fan, grid: Grid) -> list[Cut]:
     """Axial cuts at even steps along the ARFI sweep."""
-    if _is_one_plane(result):
-        return [_recorded_plane(result)]
-    lateral_mm = result.fan.lateral_mm
-    centres = np.linspace(lateral_mm.min(), lateral_mm.max(), 2 * _CONTACT_SLICES + 1)[1::2]
-    slices = np.abs(result.grid.axes_ras[2] - centres[:, None]).argmin(axis=1)
-    return [_orthogonal(result, 0, k) for k in np.unique(slices)]
+    if _is_one_plane(fan):
+        return [_recorded_plane(fan, grid)]
+    ends_mm = fan.lateral_mm.min(), fan.lateral_mm.max()
+    centres_mm = np.linspace(*ends_mm, 2 * _CONTACT_SLICES + 1)[1::2]
+    slices = np.abs(grid.axes_ras[2] - centres_mm[:, None]).argmin(axis=1)
+    return [_orthogonal(fan, grid, 0, k) for k in np.unique(slices)]
 
 
-def _orthogonal(result: Result, axis: int, position: int) -> Cut:
+def _orthogonal(fan: Fan, grid: Grid, axis: int, position: int) -> Cut:
     name, marks = [("Axial", "RLAP"), ("Coronal", "RLSI"), ("Sagittal", "APSI")][axis]
-    grid, known = result.grid, result.fan.orientation_known
+    known = fan.orientation_known
     # The grid's axes run towards S, A and R: each must descend, down the page or to the right.
     rows, columns = (np.arange(size)[::-1] for at, size in enumerate(grid.shape) if at != axis)
     index: list[Any] = [rows[:, None], columns[None, :]]
@@ -82,13 +87,12 @@ def _orthogonal(result: Result, axis: int, position: int) -> Cut:
     return Cut(name, f"{place} mm", tuple(index), pixel_mm, marks if known else "")
 
 
-def _is_one_plane(result: Result) -> bool:
-    return bool(np.ptp(result.fan.angle_deg) == 0)
+def _is_one_plane(fan: Fan) -> bool:
+    return bool(np.ptp(fan.angle_deg) == 0)
 
 
-def _recorded_plane(result: Result) -> Cut:
+def _recorded_plane(fan: Fan, grid: Grid) -> Cut:
     """A lone plane may lie at any angle. It is shown as a scanner does, with the probe on top."""
-    fan, grid = result.fan, result.grid
     angle_rad = np.radians(fan.angle_deg[0])
     direction = np.array([np.sin(angle_rad), np.cos(angle_rad)])
     step_mm = grid.spacing_mm / np.abs(direction).max()

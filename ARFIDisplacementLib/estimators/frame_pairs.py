@@ -1,8 +1,6 @@
 """What every estimator takes and gives, and the checks on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -25,20 +23,10 @@ class Estimate(NamedTuple):
 Estimator = Callable[[Complexes, Complexes], Estimate]
 
 
-@dataclass(frozen=True)
-class Options:
-    """Choices that only some methods use."""
-
-    kernel_wavelengths: float
-    kernel_lines: float
-    model: Path | None
-    threads: int | None
-
-
 def on_any_pair(
     estimator: Estimator, sampling: Sampling, reference: Complexes, tracked: Complexes
 ) -> Estimate:
-    """Run an estimator of tidy (image, line, sample) blocks on I/Q as users have it.
+    """Run an estimator of (image, line, sample) blocks on I/Q as users have it.
 
     That is any leading axes, precision and gain. A sample that is not finite gives NaN.
     """

@@ -1,22 +1,8 @@
-"""How methods and places are named on pages and in figures."""
+"""How places are named on pages and in figures."""
 
 from collections.abc import Iterable
 
-from ..result import MATCHED_LOUPAS
-
-RESEARCH_NOTICE = "For research use only. Not for diagnosis or treatment."
 _NO_BREAK = "\N{NO-BREAK SPACE}"
-_METHOD_TITLES = {
-    "cnn": "CNN",
-    "loupas": "Loupas",
-    MATCHED_LOUPAS: "Loupas at the CNN's edge width",
-    "chan2021": "Chan 2021 CNN",
-    "imported": "Imported displacement",
-}
-
-
-def method_title(method: str) -> str:
-    return _METHOD_TITLES.get(method, method)
 
 
 def coordinate(axis: int, value_mm: float, orientation_known: bool) -> str:

@@ -18,8 +18,8 @@ from ..core import colours
 from ..core.arrays import Floats
 from ..core.region import Region
 from .cuts import Cut
-from .findings import Finding, Review
-from .layers import Layer
+from .layers import Backdrop, Layer
+from .style import NotebookFigure
 
 _GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_TILE_IN, _MAX_TILE_IN = 0.08, 0.25, 0.68, 0.6, 3.0
 _LETTER_PT = 10.0  # A printed page shrinks a sheet to about half.
@@ -40,14 +40,17 @@ class Tile:
 
 
 def draw_sheet(
-    review: Review,
+    backdrop: Backdrop,
     rows: Sequence[Sequence[Tile]],
-    finding: Finding | None = None,
+    outlined: tuple[Region, Region] | None = None,
     *,
     width_in: float = 9.0,
     heading_in: float = 0.0,
 ) -> Figure:
-    """Lay the tiles out, leaving `heading_in` free above them."""
+    """Lay the tiles out, leaving `heading_in` free above them.
+
+    `outlined` are a lesion and its background.
+    """
     widths_mm = np.array([tile.cut.size_mm[0] for tile in rows[0]])
     heights_mm = np.array([max(tile.cut.size_mm[1] for tile in row) for row in rows])
     inch_per_mm = min(
@@ -56,7 +59,7 @@ def draw_sheet(
     )
     widths, heights = inch_per_mm * widths_mm, np.maximum(inch_per_mm * heights_mm, _MIN_TILE_IN)
     height_in = heading_in + (heights + _TITLE_IN).sum() + _LEGEND_IN
-    figure = Figure((width_in, height_in))
+    figure = NotebookFigure((width_in, height_in))
     margin = (width_in - widths.sum() - _GAP_IN * (len(widths) - 1)) / 2
     lefts = margin + np.cumsum(widths + _GAP_IN) - widths - _GAP_IN
     bottoms = height_in - heading_in - np.cumsum(heights + _TITLE_IN)
@@ -64,11 +67,11 @@ def draw_sheet(
     for row, bottom, height in zip(rows, bottoms, heights, strict=True):
         for tile, left, width in zip(row, lefts, widths, strict=False):
             axes = _axes_at(figure, left, bottom, width, height)
-            _draw_tile(axes, review, tile, finding)
+            _draw_tile(axes, backdrop, tile, outlined)
             axes.text(0, 1.015, tile.title, va="bottom", size=title_pt, transform=axes.transAxes)
             axes.set_ylim(tile.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
             _draw_scale_bar(axes, width / inch_per_mm)
-    _draw_legend(figure, [tile.layer for row in rows for tile in row], finding is not None)
+    _draw_legend(figure, [tile.layer for row in rows for tile in row], outlined is not None)
     return figure
 
 
@@ -88,13 +91,15 @@ def _axes_at(figure: Figure, *box_in: float) -> Axes:
     return figure.add_axes((left, bottom, width, height))
 
 
-def _draw_tile(axes: Axes, review: Review, tile: Tile, finding: Finding | None) -> None:
+def _draw_tile(
+    axes: Axes, backdrop: Backdrop, tile: Tile, outlined: tuple[Region, Region] | None
+) -> None:
     cut, (width_mm, height_mm) = tile.cut, tile.cut.size_mm
-    pixels = tile.layer.pixels(review, cut)
+    pixels = tile.layer.pixels(backdrop, cut)
     axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="catrom")
-    if finding:
-        _draw_outline(axes, cut, finding.background, colours.HEALTHY)
-        _draw_outline(axes, cut, finding.lesion, colours.LESION)
+    if outlined:
+        _draw_outline(axes, cut, outlined[1], colours.HEALTHY)
+        _draw_outline(axes, cut, outlined[0], colours.LESION)
     for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
         axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
     axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
@@ -125,11 +130,13 @@ def _draw_scale_bar(axes: Axes, width_mm: float) -> None:
 
 def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
     scales = dict.fromkeys(layer.scale for layer in layers if layer.scale)
-    for at, scale in enumerate(scales):
-        shades = ScalarMappable(Normalize(*scale.limits), ListedColormap(scale.table))
-        bar_axes = _axes_at(figure, 0.2 + 2.6 * at, 0.45, 2.3, 0.1)
+    bars = [scale for scale in scales if not scale.quantity.labels]
+    narrowing = 2 / max(len(bars), 2)
+    for at, scale in enumerate(bars):
+        shades = ScalarMappable(Normalize(*scale.limits), ListedColormap(scale.quantity.palette))
+        bar_axes = _axes_at(figure, 0.2 + 2.6 * at * narrowing, 0.45, 2.3 * narrowing, 0.1)
         bar = figure.colorbar(shades, bar_axes, orientation="horizontal", extend="both")
-        bar.set_label(scale.label, labelpad=1, size=_LETTER_PT)
+        bar.set_label(scale.quantity.title_with_unit, labelpad=1, size=_LETTER_PT)
         bar_axes.tick_params(length=2, pad=1.5, labelsize=_LETTER_PT)
     keys: list[Line2D | Patch] = []
     if outlines:
@@ -137,10 +144,19 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
             Line2D([], [], color=colour, label=name, path_effects=_halo(3, "#00000090"))
             for name, colour in (("Lesion", colours.LESION), ("Background", colours.HEALTHY))
         ]
-    if scales:
+    for quantity in (scale.quantity for scale in scales if scale.quantity.labels):
+        codes = list(zip(quantity.palette, quantity.labels, strict=True))[1:]
+        keys += [Patch(color=colour, label=label) for colour, label in codes]
+    if bars:
         keys.append(Patch(color=colours.NO_ESTIMATE, label="No estimate"))
-        anchor = (1, 0.5 / figure.get_figheight())
-        layout = {"ncols": 3, "columnspacing": 1, "handlelength": 1.3, "fontsize": _LETTER_PT}
+    if scales:
+        anchor = (1, (0.5 if bars else 0.33) / figure.get_figheight())
+        layout = {
+            "ncols": 3 if bars else 4,
+            "columnspacing": 1,
+            "handlelength": 1.3,
+            "fontsize": _LETTER_PT,
+        }
         figure.legend(
             handles=keys, loc="center right", bbox_to_anchor=anchor, frameon=False, **layout
         )

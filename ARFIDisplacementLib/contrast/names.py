@@ -1,0 +1,67 @@
+"""What a segment's name says about its role. A name that could mean two things says nothing."""
+
+import re
+import unicodedata
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..core.segment_names import fold
+
+MIRROR_PREFIX = "Mirror of "
+
+_LESION = re.compile("(lesion|tumou?r|inclusion)s?|lesione|lesao|lasion|tumeur|tumore")
+_BACKGROUND = re.compile("healthy|background")
+_ANY_ROLE = re.compile(f"{_LESION.pattern}|{_BACKGROUND.pattern}")
+# These say that a segment is something else: "Non-tumor", "Perilesional", "Lesion rim".
+_NEGATION = re.compile(
+    "no|not|without|(non|peri|un|extra|juxta|para).+|non|peri|.*free"
+    "|rim|ring|margins?|border|edge|halo|shell|bed|around|surrounding|outside|adjacent"
+)
+_FILLER = re.compile("tissue|region|roi|area|mask|segment|of|for")
+# These only tell one lesion, or one background, from another.
+_QUALIFIER = re.compile(
+    r"\d+|[a-z]|[ivx]+|index|main|primary|secondary|dominant|first|second|third|small|large"
+    "|left|right|anterior|posterior|medial|lateral|contralateral|apex|apical|mid|base|basal"
+    "|[lr]?[ptc]z|peripheral|transition|central|zone|prostate|stiff|soft|mri|arfi|mm"
+    "|gleason|gg|isup|pi|rads|pirads"
+)
+
+
+class Role(Enum):
+    LESION = auto()
+    BACKGROUND = auto()
+    MAYBE_LESION = auto()
+    MAYBE_BACKGROUND = auto()
+    OTHER = auto()
+
+
+class Meaning(NamedTuple):
+    """`qualifier` is what is left of a name without its role: the 2 of "Lesion 2"."""
+
+    role: Role
+    qualifier: frozenset[str]
+
+
+def meaning_of(name: str) -> Meaning:
+    """Read a segment's name, in any letter case, and with or without accents.
+
+    >>> [meaning_of(name).role.name for name in ("Lésion 2", "Non-tumor", "Tumor or cyst")]
+    ['LESION', 'OTHER', 'MAYBE_LESION']
+    """
+    words = [word for word in _words(name) if not _FILLER.fullmatch(word)]
+    rest = [word for word in words if not _ANY_ROLE.fullmatch(word)]
+    unknown = [word for word in rest if not _QUALIFIER.fullmatch(word)]
+    text = " ".join(words)
+    if not _ANY_ROLE.search(text) or "mirror" in words or any(map(_NEGATION.fullmatch, unknown)):
+        role = Role.OTHER
+    elif _BACKGROUND.search(text):
+        role = Role.MAYBE_BACKGROUND if unknown else Role.BACKGROUND
+    else:
+        role = Role.MAYBE_LESION if unknown else Role.LESION
+    return Meaning(role, frozenset(word.lstrip("0") or word for word in rest))
+
+
+def _words(name: str) -> list[str]:
+    apart = re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)  # As in "IndexLesion".
+    letters = unicodedata.normalize("NFKD", fold(apart))
+    return re.findall(r"\d+|[^\W\d_]+", "".join(c for c in letters if not unicodedata.combining(c)))
