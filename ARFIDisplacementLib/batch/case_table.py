@@ -65,7 +65,7 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 f"{table}, line {line}: the cells do not fit the header. Check its quotes."
             )
         row = _known(names, cells + [""] * len(names))
-        if any(row.values()) and list(map(fold, cells)) != names:
+        if any(row.values()) and list(map(fold, cells)) != names and cells != ["```"]:
             yield line, row
 
 

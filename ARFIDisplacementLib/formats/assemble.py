@@ -32,6 +32,7 @@ def assemble(recording: Recording, description: Description, source: Path) -> Sw
     bmode: BMode | None = None
     if recording.content == "bmode":
         bmode, notes["bmode_scale"] = assemble_bmode(recording, recording, facts, source)
+        validation.check_clinical_size(bmode.fan, description.options)
         check_depths_agree(bmode.fan.depth_mm, facts, description)
         return Precomputed(bmode.fan, np.empty(0), None, None, bmode, source, notes)
 
@@ -41,6 +42,7 @@ def assemble(recording: Recording, description: Description, source: Path) -> Sw
     if recording.bmode:
         bmode, notes["bmode_scale"] = assemble_bmode(recording.bmode, recording, facts, source)
     if recording.content == "displacement":
+        validation.check_clinical_size(layout.fan, description.options)
         displacement, correlation = (
             read and _of_usable(layout.arranged(read, source), usable)
             for read in (recording.read, recording.read_correlation)

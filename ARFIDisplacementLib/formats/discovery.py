@@ -7,8 +7,8 @@ from ..core.errors import ArfiError
 from . import registry
 from .paths import folded, listing
 from .readers import duke_result, plain, swif
-from .sidecar.description import ReadOptions, describe
-from .sources import FOLDER_SIDECAR, Source, is_toml, own_sidecar, source_of
+from .sidecar.description import FOLDER_SIDECAR, ReadOptions, describe
+from .sources import Source, is_toml, own_sidecar, source_of
 from .text import read_text
 
 

@@ -18,19 +18,30 @@ _NEEDED = {
     "displacement": ("lateral_mm", "depth_mm", "time_ms"),
     "echoes": ("lateral_mm", "depth_mm", "time_ms", "demodulation_frequency_hz", "sound_speed_m_s"),
 }
+_PARTNERS = {
+    "sampling_frequency_hz": {"first_depth_mm", "sound_speed_m_s"},
+    "beam_offset_mm": {"push_lateral_mm"},
+    "push_lateral_mm": {"beam_offset_mm"},
+}
 
 
 def complete_facts(recording: Recording, description: Description) -> dict[str, Any]:
     """One error lists all that neither states, and one all that would have no effect."""
     # The reader has put the values of named variables among what the file states.
     given = {k: v for k, v in description.options.items() if not names_variable(k, v)}
-    facts = {**description.defaults, **recording.stated, **given}
+    facts = {
+        **(description.defaults if recording.shape[0] > 1 else {}),
+        **recording.stated,
+        **given,
+    }
     by_frequency = "sampling_frequency_hz" in facts and "depth_mm" not in description.options
     if missing := [key for key in _needed(recording, facts, by_frequency) if key not in facts]:
         is_sweep = recording.shape[0] > 1 and not recording.orientation_known
         sides = [key for key in keys.ORIENTATION_KEYS if is_sweep and key not in facts]
         advice = f"\nTo have left and right named, also give:\n{keys.lines(sides)}" if sides else ""
-        raise ArfiError(f"{description.missing(missing)}{advice}")
+        partial = [key for key in description.options if {*missing} & _PARTNERS.get(key, set())]
+        context = f"{partial[0]} is given, but " if partial else ""
+        raise ArfiError(f"{description.missing(missing, context)}{advice}")
     without_effect = keys_without_effect(recording, facts)
     if "beam_offset_mm" in facts and "lateral_mm" in description.options:
         without_effect["lateral_mm"] = "push_lateral_mm and beam_offset_mm place the lines"

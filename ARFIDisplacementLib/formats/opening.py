@@ -1,6 +1,6 @@
 """Opening a case's files, and making sure that every sample comes from those same files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -82,17 +82,19 @@ class _OpenFiles:
                     )
 
     def guarded(self, recording: Recording, paths: list[Path]) -> Recording:
-        def guard(read: ReadFrames) -> Callable[..., Any]:
+        """The new readers hold on to `recording`, so that `close` finds its file."""
+
+        def guard(name: str) -> ReadFrames:
             def read_unchanged(*where: Any) -> Any:
                 with self.unchanged(paths):
-                    return read(*where)
+                    return getattr(recording, name)(*where)
 
             return read_unchanged
 
         return replace(
             recording,
-            read=guard(recording.read),
-            read_correlation=recording.read_correlation and guard(recording.read_correlation),
+            read=guard("read"),
+            read_correlation=recording.read_correlation and guard("read_correlation"),
             bmode=recording.bmode and self.guarded(recording.bmode, paths),
         )
 

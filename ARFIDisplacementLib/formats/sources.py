@@ -14,9 +14,7 @@ from .file_state import sampled_sha256
 from .opening import open_case
 from .paths import check_present, folded, listing, located, matching_files, naming
 from .readers import native
-from .sidecar.description import Description, ReadOptions, describe
-
-FOLDER_SIDECAR = "arfi.toml"
+from .sidecar.description import FOLDER_SIDECAR, Description, ReadOptions, describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +50,15 @@ class Source:
 
     def phantom(self, path: Path) -> "Source":
         """A phantom, described by the same sidecar and options as this case."""
-        path = _checked(path)
-        own = _source(path, ReadOptions())
+        path = _checked(path.absolute())
         if native.is_converted(path) and not native.is_converted(self.data[0]):
-            return own  # The options describe the scanner's files, and were applied to this one.
+            return _source(path, ReadOptions())  # The options were applied to it in converting.
         folder = path if path.is_dir() else path.parent
         shared = describe(path, folder, self.read_options)
+        # A pattern such as --set data=plane_*.mat also finds the planes in the phantom's folder.
+        places = shared.options.get("data", [])
+        is_inside = places and all(place.parent == path for place in places)
+        own = _source(path, ReadOptions(options={"data": places} if is_inside else {}))
         same_format = registry.reader_of(own.data[0]) is registry.reader_of(self.data[0])
         description = own.description.inheriting(shared, same_format)
         return Source(path, self.read_options, description, own.data)

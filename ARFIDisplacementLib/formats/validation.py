@@ -1,6 +1,7 @@
 """Checks that axes and constants are finite, in the expected units and within the limits."""
 
 import math
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -124,6 +125,23 @@ def check_radius(fan: Fan) -> None:
     radius_mm = fan.probe_radius_mm
     if fan.shape[0] > 1 and 0 < radius_mm < min(2, fan.depth_mm[-1] / 10):
         raise _wrong_unit("probe_radius_mm", f"is {radius_mm:g}", "cm, not mm")
+
+
+def check_clinical_size(fan: Fan, given: Container[str]) -> None:
+    """For displacement and B-mode, which have no wavelength. Axes that the user gave are trusted.
+
+    A clinical scanner's lines are at least 0.1 mm apart, and it sees over 10 mm deep.
+    """
+    line_steps_mm, depth_mm = np.diff(fan.lateral_mm), fan.depth_mm
+    too_small = {
+        "lateral_mm": len(line_steps_mm) and np.median(line_steps_mm) < 0.04,
+        "depth_mm": depth_mm[-1] < 6 and depth_mm[1] - depth_mm[0] < 0.02,
+    }
+    for key in (key for key in too_small if too_small[key] and key not in given):
+        raise ArfiError(
+            f"{key} {_span(getattr(fan, key))}, which looks like cm, not mm. Name its variable "
+            f'with a factor, as in {key} = "name * 10", or without one if it is in mm.'
+        )
 
 
 def check_line_spacing(frames: Complexes, fan: Fan, sampling: Sampling) -> None:

@@ -15,7 +15,15 @@ _ABSOLUTE_FOLDER = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"
 _SAFE_NOTES = {
     *ORIENTATION_KEYS,
     *("format", "simulated", "rf", "conjugate", "carrier_kept", "harmonic", "on_axis_beams"),
-    *("angle_unit", "time_unit", "time_zero", "early_push", "ensemble"),
+    *(
+        "angle_unit",
+        "time_unit",
+        "time_zero",
+        "counts_per_turn",
+        "push_duration_ms",
+        "early_push",
+        "ensemble",
+    ),
     *("bmode_scale", "bmode_angle_offset_deg"),
 }
 

@@ -32,6 +32,7 @@ def read(folder, text):
         CLEAN.replace("case,reader", "Case,READER"),
         "Our study,,,,\n,,,,\n" + CLEAN,
         CLEAN + CLEAN,
+        f"```csv\n{CLEAN}```",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", ";").encode("cp1252"),

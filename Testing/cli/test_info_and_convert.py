@@ -76,3 +76,9 @@ def test_convert_refuses_and_leaves_the_files(tmp_path, run_arfi, name, option, 
     run = run_arfi("convert", tmp_path / name, *option, target)
     assert (run.exit_code, target.read_bytes()) == (1, before)
     assert cause in run.stderr
+
+
+def test_info_gives_the_span_of_a_sweep_that_went_out_and_back(tmp_path, run_arfi):
+    path = writers.write_native(tmp_path / "case.h5", angle_deg=[-12, 0, 12, 0, -12])
+    planes = json.loads(run_arfi("info", path, "--json").stdout)["Planes"]
+    assert planes.startswith("5, from -12 to 12° (out and back)")

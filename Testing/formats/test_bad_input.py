@@ -130,3 +130,22 @@ def test_a_truncated_file_of_any_format_is_refused(sound_cases, index, share):
     finally:
         path.unlink()
         path.write_bytes(whole)
+
+
+def test_a_radius_in_cm_is_refused(tmp_path):
+    path = write_native(tmp_path / "case.h5", depth_mm=truth.DEPTH_MM + 20, probe_radius_mm=1.2)
+    with pytest.raises(ArfiError, match=r"probe_radius_mm.*cm, not mm"):
+        read(path)
+
+
+@pytest.mark.parametrize("header", ["", "time;encoder (counts)", "angle (deg)"])
+def test_an_encoder_log_may_be_in_counts(tmp_path, header):
+    counts = (truth.ANGLE_DEG * 20) % 7200
+    rows = [f"{0.3 * n};{count}" if ";" in header else str(count) for n, count in enumerate(counts)]
+    (tmp_path / "log.csv").write_text("\n".join([header, *rows]))
+    path, options = write_native(tmp_path / "a.h5"), {"angle_deg": "log.csv"}
+    with pytest.raises(ArfiError, match="counts_per_turn"):
+        read(path, **options, counts_per_turn=7200 if "deg" in header else None)
+    if "deg" not in header:
+        fan = read(path, **options, counts_per_turn=7200).fan
+        np.testing.assert_allclose(fan.angle_deg, truth.ANGLE_DEG)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from ARFIDisplacementLib import ArfiError, read
 
@@ -7,6 +8,7 @@ from . import truth
 from .writers import GEOMETRY, write_native
 
 AXES = ["plane", "frame", "line", "sample"]
+FINE_MM = np.arange(384) * 0.077 / 4  # Eight samples per period.
 
 
 def saved(tmp_path, echoes, depth_mm=truth.DEPTH_MM):
@@ -62,3 +64,56 @@ def test_rf_becomes_the_baseband_that_physics_gives(tmp_path, rate_hz, dtype):
     expected = (truth.analytic_echoes(depth_mm) / truth.carrier(depth_mm))[..., 8:-8]
     error = truth.all_iq(acquisition)[..., 8:-8] - expected
     assert np.linalg.norm(error) < 0.02 * np.linalg.norm(expected)
+
+
+def rf_case(tmp_path, rf, /, **changes):
+    np.save(tmp_path / "rf.npy", rf)
+    options = GEOMETRY | {"depth_mm": FINE_MM, "axes": AXES, "rf": True}
+    return read(tmp_path / "rf.npy", **options | changes)
+
+
+@pytest.mark.parametrize(("tone_hz", "stated_hz"), [(0.8e6, 5e6), (9.2e6, 5e6), (9.6e6, 6.2e6)])
+def test_what_lies_outside_the_echos_band_is_removed_from_rf(tmp_path, tone_hz, stated_hz):
+    rf = truth.analytic_echoes(FINE_MM).real
+    phases = np.random.default_rng(0).uniform(0, 7, (*rf.shape[:3], 1))
+    tone = 0.5 * rf.std() * np.cos(2 * np.pi * tone_hz * FINE_MM / 770e3 + phases)
+    clean, spoiled = (
+        truth.all_iq(rf_case(tmp_path, each, demodulation_frequency_hz=stated_hz))[..., 8:-8]
+        for each in (rf, rf + tone)
+    )
+    assert np.linalg.norm(spoiled - clean) < 0.05 * np.linalg.norm(clean)
+
+
+@pytest.mark.parametrize("stated_hz", [2e6, 2.8e6, 12e6])
+def test_rf_far_from_its_stated_frequency_is_refused(tmp_path, stated_hz):
+    with pytest.raises(ArfiError, match="demodulation_frequency_hz"):
+        rf_case(tmp_path, truth.analytic_echoes(FINE_MM).real, demodulation_frequency_hz=stated_hz)
+
+
+@pytest.mark.parametrize("is_rf", [True, False])
+def test_samples_that_clipped_with_their_carrier_are_nan(tmp_path, is_rf):
+    echoes = truth.analytic_echoes(FINE_MM)
+    echoes[:, :, 2] *= 12
+    for limit, lines in ((16384, [2]), (2**20, [])):
+        stored = truth.pairs(echoes).round().clip(-limit, limit - 1)
+        if is_rf:
+            case = rf_case(tmp_path, stored[..., 0])
+        else:
+            case = rf_case(tmp_path, stored, rf=None, carrier_kept=True, axes=[*AXES, "iq"])
+        unknown = np.isnan(truth.all_iq(case))
+        assert np.flatnonzero(unknown.any(axis=(0, 1, 3))).tolist() == lines
+        at_limit = (np.abs(stored[..., 0]) >= limit - 1)[..., :: 4 if is_rf else 1]
+        assert unknown[at_limit].all()
+
+
+@pytest.mark.parametrize("spacing_mm", [0.03, 0.1, 0.3, 0.6])
+@pytest.mark.parametrize("beam_sigma_mm", [0.1, 0.3])
+def test_speckle_tells_lines_in_cm_from_lines_that_are_close(tmp_path, spacing_mm, beam_sigma_mm):
+    rng = np.random.default_rng(2)
+    speckle = gaussian_filter1d(rng.normal(size=(64, 96, 2)), beam_sigma_mm / spacing_mm, axis=0)
+    iq = speckle / speckle.std() + 0.3 * rng.normal(size=(5, 6, 64, 96, 2))
+    path = write_native(tmp_path / "case.h5", iq=iq, lateral_mm=spacing_mm * np.arange(64))
+    assert read(path).fan.shape[1] == 64
+    if spacing_mm >= 0.1:
+        with pytest.raises(ArfiError, match=r"lateral_mm.*cm, not mm"):
+            read(path, lateral_mm=spacing_mm / 10 * np.arange(64))

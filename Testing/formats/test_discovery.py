@@ -74,3 +74,11 @@ def test_cases_are_told_apart_before_the_dependencies_are_installed(cohort):
     )
     command = [sys.executable, "-c", script, *CASES, *OTHERS]
     assert subprocess.check_output(command, cwd=cohort, text=True).split() == CASES
+
+
+def test_an_empty_toml_file_marks_a_folder_as_one_sweep(tmp_path):
+    for stamp in (1, 2):
+        writers.write_qiba(tmp_path, stamp, truth.baseband()[0])
+    (tmp_path / "arfi.toml").touch()
+    (source,) = find_cases(tmp_path, angle_deg=[0, 1], probe_radius_mm=10).values()
+    assert source.read().fan.shape[0] == 2

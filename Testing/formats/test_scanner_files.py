@@ -168,3 +168,26 @@ def test_uff_that_ustb_has_beamformed_moves_the_right_way(tmp_path, monkeypatch,
     acquisition = read(path, time_ms=[-0.3, 0.5])
     # Oblique paths to the aperture's ends shorten the shift a little.
     assert truth.shift_um(acquisition).mean() == pytest.approx(truth.SHIFT_UM, rel=0.06)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_swif_sweep_reads_the_same_after_duke_lowered_nref(tmp_path, shared):
+    for plane, iq in enumerate(truth.baseband()):
+        changes = {"nref": 1.0} if shared or plane == 3 else {}
+        name = "parameters.mat" if shared else None
+        write_swif(tmp_path, plane, iq, early=plane == 3, par_name=name, **changes)
+    np.testing.assert_array_equal(truth.all_iq(read(tmp_path, **SWEEP)), truth.baseband()[:, 1:])
+
+
+def test_one_priusec_serves_every_frame(tmp_path, iq):
+    acquisition = read(write_swif(tmp_path, 1, iq, priusec=150.0), **BEAMS)
+    np.testing.assert_allclose(acquisition.time_ms, 0.15 * np.arange(-5, 4))
+
+
+def test_swifs_transmit_frequency_never_stands_in_for_its_demodulation_table(tmp_path, iq):
+    table = {"Mod": {"DsF": {"data": np.array([5.0, 5.0]), "rr": np.array([0.0, 50])}}}
+    path = write_swif(tmp_path, 1, iq, Apl3=0.0, trackParams={"fc": 4.0, "Apl3": table})
+    assert read(path, **BEAMS).demodulation_frequency_hz == 5e6
+    write_swif(tmp_path, 1, iq, Apl3=0.0)
+    with pytest.raises(ArfiError, match="demodulation_frequency_hz = "):
+        read(path, **BEAMS)

@@ -26,12 +26,12 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
         if key not in options and variables.has(key)
     }
     names = as_list(options.get("variable") or _sole_array(variables))
+    if absent := [name for name in names if not variables.has(name)]:
+        raise ArfiError(f"the variable {absent[0]} is missing. It holds {_inventory(variables)}.")
     if not names or "axes" not in options:
         keys = ["axes", *_GEOMETRY] if names else ["variable", "axes", *_GEOMETRY]
         keys = [key for key in keys if key not in options | stated]
         raise description.missing(keys, f"it holds {_inventory(variables)}, and ")
-    if absent := [name for name in names if not variables.has(name)]:
-        raise ArfiError(f"the variable {absent[0]} is missing. It holds {_inventory(variables)}.")
     parts = [variables.array(name) for name in names]
     planes = labelled(" and ".join(names), parts, as_list(options["axes"]))
     return Recording(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
 from ..containers import hdf5
+from ..containers.matlab import matching
 from ..containers.stored import Lines, Planes, shape_text
 from ..containers.variables import Variables
 from ..recording import Reader, Recording
@@ -61,7 +62,10 @@ def _chosen(groups: dict[str | None, list[str]], description: Description) -> st
     if not names:
         raise ArfiError(f"it holds no {BEAMFORMED}. Beamform channel data with USTB first.")
     if "variable" in description.options:
-        return str(description.options["variable"])
+        name = str(description.options["variable"]).strip("/")
+        if matching(name, names) is None:
+            raise ArfiError(f"variable is {name!r}, but its images are {', '.join(names)}.")
+        return name
     if len(names) > 1:
         raise description.missing(["variable"], f"it holds {', '.join(names)}, and ")
     return names[0]

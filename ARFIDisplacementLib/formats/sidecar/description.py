@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import ArfiError
-from ..paths import check_present, located, matching_files, naming
+from ..paths import check_present, folded, located, matching_files, naming
 from ..text import read_text
 from . import keys
 
 VERSION = 1
+FOLDER_SIDECAR = "arfi.toml"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log")
 _OF_ONE_CASE = ("data", "bmode", "bmode_angle_deg", "bmode_angle_offset_deg", "bmode_scale")
+_ANGLE_UNITS = {"angle_unit", "counts_per_turn"}
 _OF_ONE_FORMAT = ("variable", "axes", "rf")
 
 
@@ -32,7 +34,7 @@ class Description:
 
     `sidecars` are the TOML files that were read, and `home` is where more lines belong. A phantom
     has two more kinds of keys from its case: the `inherited` ones are left out where they do not
-    apply, and `defaults` count only where nothing else states them.
+    apply, and `defaults` are the angles of a sweep that states none.
     """
 
     options: dict[str, Any]
@@ -62,7 +64,8 @@ class Description:
         options = {key: value for key, value in shared.options.items() if key not in left_out}
         defaults = {}
         if "angle_deg" in self.options:
-            own = self.options.keys() & {"angle_deg", "angle_column", "angle_unit"}
+            own = self.options.keys() & {"angle_deg", "angle_column"}
+            own |= _ANGLE_UNITS if self.options.keys() & _ANGLE_UNITS else set()
             options = {key: value for key, value in options.items() if key not in own}
         elif not isinstance(options.get("angle_deg", ""), str):  # A variable is the phantom's own.
             defaults["angle_deg"] = options.pop("angle_deg")
@@ -79,7 +82,8 @@ def describe(path: Path, home: Path, read_options: ReadOptions) -> Description:
         sidecars.append(read_options.working_folder / read_options.sidecar)
     options: dict[str, Any] = {}
     for file in sidecars:
-        check_present(file)
+        if folded(file.name) != FOLDER_SIDECAR:  # That one may only mark a folder as a sweep.
+            check_present(file)
         with naming(file):
             options |= _with_paths(_local(parse_options(read_text(file))), file.parent)
     with naming(path):

@@ -134,7 +134,7 @@ def from_variable(name: str, value: Any) -> Any:
 def _may_be_a_name(name: str, value: Any) -> bool:
     if type(value) is dict:
         return KEYS[name].accepts({part: 0 if _text(v) else v for part, v in value.items()})
-    return _text(value) and name not in _NEVER_VARIABLES
+    return _text(value) and any(map(str.isalnum, value)) and name not in _NEVER_VARIABLES
 
 
 def _plain(value: Any, fold: bool) -> Any:

@@ -52,7 +52,8 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
     validation.check_size(planes.shape)
     stated = _fields(variables, "arfi", *AXES, "time_ms", "demodulation_frequency_hz")
     stated |= {k: v for k in _CONSTANTS if (v := hdf5.attribute(file, k)) is not None}
-    if variables.has("arfi/push_lateral_mm") and "lines_per_push" not in description.options:
+    is_moved = description.options.keys() & {"lines_per_push", "lateral_mm", "on_axis_beams"}
+    if variables.has("arfi/push_lateral_mm") and not is_moved:
         stated |= _fields(variables, "arfi", "push_lateral_mm")
     notes = _notes(file)
     _check_not_applied_twice(notes, description)
