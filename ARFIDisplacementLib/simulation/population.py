@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..core.errors import ArfiError
 from .anatomy import (
     CENTRAL_SPEED_M_S,
     PERIPHERAL_SPEED_M_S,
@@ -71,6 +72,8 @@ def random_anatomy(seed: int, *, lesions: int | None = None) -> Anatomy:
         peripheral = rng.random() < _PERIPHERAL_SHARE
         draws = (partial(_lesion, peripheral=zone) for zone in (peripheral, not peripheral))
         found += next(filter(None, (place(1, draw, mirror=True) for draw in draws)), ())
+    if lesions is not None and len(found) != lesions:
+        raise ArfiError(f"The gland of seed {seed} cannot hold {lesions} lesions. Give 0 to 3.")
     return replace(
         anatomy,
         lesions=tuple(found),

@@ -35,7 +35,7 @@ class Scanner:
         self.acoustics = Acoustics(sequence, fan)
         self._cloud = Cloud(tissue, sequence.scan, sequence.beam, sequence.seed)
         mechanics = _MECHANICS[sequence.chosen_mechanics]
-        self.field = lru_cache(maxsize=8)(
+        self.field = lru_cache(maxsize=4)(
             lambda plane: mechanics(tissue, sequence, float(fan.angle_deg[plane]))
         )
         self.image_lines = lru_cache(maxsize=2)(self._image_lines)

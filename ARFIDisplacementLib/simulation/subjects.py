@@ -83,10 +83,15 @@ def random_patient(
         "snr_db": rng.uniform(20, 32),
         "push": replace(_USUAL.push, peak_um=rng.uniform(5, 11)),
     }
-    if troubled:
-        drawn["troubles"] = random_troubles(seed)
     if (planes := sequence.get("planes", _USUAL.planes)) < _USUAL.planes:
         drawn["sweep_deg"] = planes - 1.0
+    if troubled:
+        mix, lines = random_troubles(seed), sequence.get("lines", _USUAL.lines)
+        drawn["troubles"] = replace(
+            mix,
+            planes_without_contact=min(mix.planes_without_contact, planes // 2),
+            dead_lines=min(mix.dead_lines, lines // 2),
+        )
     settings = Sequence(**drawn | sequence)
 
     anywhere_mm = rng.uniform([-12, 20, -10], [12, 30, 10])

@@ -14,6 +14,7 @@ from ..push import REFERENCE_TIME_MS, Push
 
 DEPTH_MM = np.arange(0, 80, 0.25)
 _DIRECTIONS = 24
+_GONE_MM = 200.0  # A wave that has travelled this far has left nothing behind.
 _HIGHEST_DEPTH_RAD_PER_MM = 1.6
 _FORCE_DEPTH_MM = np.arange(-10, 90, 0.5)
 
@@ -26,7 +27,8 @@ def uniform_response(
     `points_mm` has rows of lateral position and elevation. The depths are `DEPTH_MM`.
     """
     # The sum over k repeats in space. The period keeps the repeated pushes' waves away.
-    period_mm = 110 + 1.5 * float(np.max(speed_m_s)) * max(time_ms, 0)
+    travel_mm = speed_m_s * max(time_ms, 0)
+    period_mm = 110 + 1.5 * min(float(travel_mm.max()), _GONE_MM)
     step = 2 * np.pi / period_mm
     sigma_mm = np.array(push.force_sigmas_mm)
     radial = np.arange(0.25 * step, 4 / sigma_mm.min(), 0.5 * step)
@@ -54,7 +56,7 @@ def uniform_response(
             for at_ms in (start_ms, start_ms + push.duration_ms)
         )
         total += across @ (on - off)[nearest] @ depths
-    return total
+    return total * (travel_mm < _GONE_MM)[:, None, None]
 
 
 def _step_response(rad_per_ms: Floats, relaxation_ms: float, time_ms: float) -> Floats:

@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.errors import ArfiError
 from ..beam import Scan
 from ..cloud import to_ras
 from ..push import Push
@@ -41,6 +42,11 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
     axes = [axis.astype(np.float32) for axis in (lateral_mm, _ELEVATION_MM, depth_mm)]
     points = Points(*np.meshgrid(*axes, indexing="ij", sparse=True))
     log_speed = np.log(tissue.shear_speed_m_s(to_ras(points, angle_deg)) / tissue.speed_m_s)
+    if np.abs(log_speed).max() > _LOG_SPEEDS[-1]:
+        raise ArfiError(
+            f"Shear waves in this {tissue.name} are over 2.7 times as fast or slow as in its "
+            'ordinary tissue, which is too much for mechanics="waves". Choose mechanics="solver".'
+        )
     to_samples = cubic_weights(depth_mm, scan.depth_mm).T
     strength = force_strength(push, tissue.speed_m_s, tissue.relaxation_ms)
     shape = replace(push, peak_um=1)
