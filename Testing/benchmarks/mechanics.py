@@ -5,7 +5,7 @@ import numpy as np
 from ARFIDisplacementLib.simulation import prostate_case, random_anatomy
 from Training.tables import markdown
 
-SEEDS = range(200, 220)  # The model was fitted on other patients.
+SEEDS = range(300, 330)  # The model was fitted on other patients.
 TIMES_MS = tuple(np.arange(-2, 33) / 16)
 SHOWN_MS = (0.125, 0.25, 0.5, 0.75, 1.0, 2.0)
 OFF_AXIS_MM = (-4.8, -3.2, 3.2, 4.8)

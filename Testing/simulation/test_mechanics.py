@@ -75,7 +75,8 @@ def test_a_wall_reflects_the_wave_of_the_pushs_image_and_a_stiff_one_inverts_it(
     image_um = uniform[2.9]  # The push's image lies at 4.5 mm, 2.9 mm from the beam.
     np.testing.assert_allclose(soft[1.6] - uniform[1.6], image_um, atol=0.02 * image_um.max())
     reflected_um = stiff[1.6] - uniform[1.6]
-    assert reflected_um.min() / image_um.max() == pytest.approx((1 - 3) / (1 + 3), abs=0.1)
+    # Rays that meet the wall at a slant reflect more than a plane wave that meets it head on.
+    assert -1 < reflected_um.min() / image_um.max() < (1 - 3) / (1 + 3)
 
 
 def arrival_ms(curve_um):

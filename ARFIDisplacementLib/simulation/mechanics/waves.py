@@ -23,11 +23,14 @@ from .field import NODE_ELEVATION_MM, NODE_LATERAL_MM, Field
 from .interpolation import cubic_weights
 from .uniform import DEPTH_MM, force_strength, uniform_response
 
-# The shell is a sum of three Gaussians, each 1.5 times as narrow as the last. The constants were
-# fitted to the solver's on-axis curves up to 1.5 ms, in five spheres and nine prostates.
-_SHELL_WEIGHTS, _RATIO = np.array([3.85, -3.92, 1.07], np.float32), 1.5
-_SIGMA_PER_TRAVEL, _SIGMA_LAG_MM, _DEPTH_STRETCH, _LOCAL_SIGMA_MM = 0.378, 0.23, 1.15, 2.3
-_NARROWEST_SIGMA_MM, _WIDEST_SIGMA_MM = 0.2, 6.0
+# These constants were fitted to the solver's curves up to 2 ms, in 5 spheres and 25 prostates.
+# The shell is a sum of three Gaussians, each narrower than the last by the ratio.
+_SHELL_WEIGHTS, _RATIO = np.array([4.334, -4.74, 1.406], np.float32), 1.5
+_SIGMA_PER_TRAVEL, _SIGMA_LAG_MM, _WIDEST_SIGMA_MM = 0.381, 0.146, 6.0
+_PATH_SHARE = 0.466  # of the way to the beam, which the wave travels before the shell grows
+_NARROWEST_SIGMA_MM, _FRESNEL_MM = 0.712, 0.41  # A wave feels a wider path the further it goes.
+_LOCAL_SIGMA_MM, _DEPTH_STRETCH, _MEAN_POWER = 1.9, 0.949, 0.739
+_LATERAL_NODES_MM, _NODE_OF = np.unique(NODE_LATERAL_MM, return_inverse=True)
 _CELL_MM, _MARGIN_MM = 0.5, 8.0
 _ELEVATION_MM = 1.5 * np.sinh(np.linspace(-2.4, 2.4, 15))
 _LOG_SPEEDS = np.linspace(-1.0, 1.0, 21)  # relative to ordinary tissue
@@ -50,23 +53,23 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
     to_samples = cubic_weights(depth_mm, scan.depth_mm).T
     strength = force_strength(push, tissue.speed_m_s, tissue.relaxation_ms)
     shape = replace(push, peak_um=1)
+    middle_ms = float(push.start_times_ms.mean()) + push.duration_ms / 2
+    powered = np.exp(_MEAN_POWER * log_speed)
 
     @lru_cache(maxsize=32)
     def mean_log_speed(sigma_mm: float, offset_mm: float) -> Floats:
-        """Over a Gaussian around the path from each push to its beam, as (push, depth)."""
-        sigma_mm = max(sigma_mm, _NARROWEST_SIGMA_MM)
-        path_mm = offset_mm * (np.arange(8) + 0.5) / 8 if offset_mm else np.zeros(1)
-        places_mm = scan.push_lateral_mm + path_mm[:, None]
-        across = _gaussian_weights(lateral_mm, places_mm, sigma_mm).mean(axis=0)
-        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ log_speed
-        return (
-            across @ in_plane @ _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm).T
-        )
+        """Over a Gaussian halfway from each push to its nodes, as (node, push, depth)."""
+        sigma_mm = math.sqrt(sigma_mm**2 + _NARROWEST_SIGMA_MM**2 + _FRESNEL_MM * abs(offset_mm))
+        halfway_mm = scan.push_lateral_mm + (offset_mm + _LATERAL_NODES_MM[:, None]) / 2
+        across = _gaussian_weights(lateral_mm, halfway_mm, sigma_mm)
+        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ powered
+        along = _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm)
+        return np.log(across @ in_plane @ along.T) / _MEAN_POWER
 
     def field(time_ms: float, offset_mm: float) -> Floats:
         if time_ms <= push.start_times_ms.min():
             return np.zeros((5, len(scan.push_lateral_mm), scan.samples), np.float32)
-        travel_mm = tissue.speed_m_s * (time_ms - push.start_times_ms.mean()) - abs(offset_mm)
+        travel_mm = tissue.speed_m_s * (time_ms - middle_ms) - _PATH_SHARE * abs(offset_mm)
         sigma_mm = float(
             np.clip(_SIGMA_PER_TRAVEL * travel_mm - _SIGMA_LAG_MM, 0, _WIDEST_SIGMA_MM)
         )
@@ -76,7 +79,7 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
         faster = mean_log_speed(_LOCAL_SIGMA_MM, offset_mm) / math.log(_RATIO)
         effective = (usual + faster * (wider - usual)) @ to_samples
         table = _table(shape, tissue.speed_m_s, tissue.relaxation_ms, scan, time_ms, offset_mm)
-        return strength * _look_up(table, effective)
+        return strength * _look_up(table, effective[_NODE_OF])
 
     return field
 
@@ -105,6 +108,7 @@ def _look_up(table: Floats, log_speed: Floats) -> Floats:
     place = np.clip((log_speed - first) / step, 0, len(_LOG_SPEEDS) - 1)
     nearest = np.clip(np.rint(place), 1, len(_LOG_SPEEDS) - 2)
     samples, rest = table.shape[-1], place - nearest
-    index = nearest.astype(np.intp) * samples + np.arange(samples)
-    below, at, above = (table.reshape(5, -1).take(index + n * samples, 1) for n in (-1, 0, 1))
+    row = nearest.astype(np.intp) + len(_LOG_SPEEDS) * np.arange(len(table))[:, None, None]
+    index = row * samples + np.arange(samples)
+    below, at, above = (table.take(index + n * samples) for n in (-1, 0, 1))
     return at + rest / 2 * (above - below + rest * (above + below - 2 * at))
