@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ARFIDisplacementLib import ArfiError
-from ARFIDisplacementLib.core.segment_names import is_lesion_name
 from ARFIDisplacementLib.simulation import (
     Anatomy,
     Body,
@@ -27,7 +26,7 @@ def test_each_lesion_is_stiff_and_has_healthy_tissue_at_its_depth(seed, count):
     tissue = random_patient(seed, lesions=count).tissue
     bodies = {name: body for name, (body, _) in tissue.bodies.items()}
     names = ["Lesion", "Lesion 2", "Lesion 3"][:count]
-    assert list(filter(is_lesion_name, bodies)) == names
+    assert [name for name in bodies if "lesion" in name.lower()] == names
     for name in names:
         lesion, healthy = bodies[name], bodies[name.replace("Lesion", "Healthy")]
         assert depth_mm(healthy) == pytest.approx(depth_mm(lesion))
@@ -47,7 +46,7 @@ def test_seeds_give_every_kind_of_patient():
 
 def test_a_case_without_a_lesion_has_no_such_segment():
     for case in prostate_case(lesion=False, seed=2), sphere_case(lesion=False):
-        assert not any(is_lesion_name(segment.name) for segment in case.segments(2.0))
+        assert not any("lesion" in segment.name.lower() for segment in case.segments(2.0))
 
 
 def test_the_zones_have_their_measured_speeds():
