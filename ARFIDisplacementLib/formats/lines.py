@@ -75,6 +75,8 @@ def _beams_per_push(recording: Recording, facts: Mapping[str, Any]) -> int | Non
         raise ArfiError(f"lines_per_push is {beams}, but the data has {stored} lines.")
     if not beams and isinstance(offsets := facts.get("beam_offset_mm"), list | np.ndarray):
         return np.size(offsets)
+    if not beams and isinstance(facts.get("push_lateral_mm"), dict):
+        raise ArfiError("push_lateral_mm = {start, step} needs lines_per_push.")
     return beams or (stored if "push_lateral_mm" in facts else None)
 
 

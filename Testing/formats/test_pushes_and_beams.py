@@ -76,3 +76,5 @@ def test_one_push_is_seen_by_the_whole_frame(tmp_path):
     axes = ["plane", "frame", "line", "sample"]
     case = read(tmp_path / "a.npy", axes=axes, push_lateral_mm=0.2, **GEOMETRY)
     assert (case.lines_per_push, case.push_lateral_mm.tolist()) == (8, [0.2])
+    with pytest.raises(ArfiError, match="needs lines_per_push"):
+        read(tmp_path / "a.npy", axes=axes, push_lateral_mm={"start": 0, "step": 1}, **GEOMETRY)
