@@ -1,11 +1,17 @@
 """A result as an `.mrb` file, made without the desktop application."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import slicer
 
 from ..core.errors import ArfiError
 from ..core.files.atomic import atomic_file
+from ..core.files.windows import utf8_file_names
 from ..core.region import Segment, region_on
 from ..result import Result
 from .headless import headless_application
@@ -15,6 +21,8 @@ from .nodes.layers import main_names
 from .nodes.record import new_case_node, storable
 from .presenter.case import Case
 from .views import slices
+
+_NAME_CHARACTERS = 32
 
 
 def write_bundle(
@@ -40,8 +48,39 @@ def write_bundle(
         case.measure()
         _look_at_first_lesion(case)
         case.updater.close()
-        if not scene.WriteToMRB(str(draft)):
-            raise ArfiError(f"{path}: the scene could not be written. Free some disk space.")
+        with TemporaryDirectory(prefix="arfi-scene-") as scratch:
+            folder = Path(scratch, _plain(path.stem))
+            _save_as_folder(scene, folder, path)
+            _zip(folder, draft)
+
+
+def _save_as_folder(scene: slicer.vtkMRMLScene, folder: Path, destination: Path) -> None:
+    """MRML names a file after its node, whatever characters that has, unless it has a name."""
+    for node in scene.GetNodesByClass("vtkMRMLStorableNode"):
+        if node.GetSaveWithScene() and node.AddDefaultStorageNode() and node.GetStorageNode():
+            suffix = node.GetStorageNode().GetDefaultWriteFileExtension()
+            node.GetStorageNode().SetFileName(f"{_plain(node.GetName())}.{suffix}")
+    folder.mkdir()
+    messages = slicer.vtkMRMLMessageCollection()
+    with utf8_file_names():
+        saved = scene.SaveSceneToSlicerDataBundleDirectory(str(folder), None, messages)
+    if not saved:
+        raise ArfiError(
+            f"{destination}: the scene could not be put together in {gettempdir()}. Check that "
+            f"this folder has free space. MRML says: {messages.GetAllMessagesAsString()}"
+        )
+
+
+def _zip(folder: Path, path: Path) -> None:
+    """An .mrb is a ZIP of that folder. On Windows, MRML's own takes ASCII paths only."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for each in [folder, *sorted(folder.rglob("*"))]:
+            archive.write(each, each.relative_to(folder.parent))
+
+
+def _plain(name: str) -> str:
+    """A short file name that every system allows. MRML numbers those that are alike."""
+    return "ARFI_" + re.sub(r"[^A-Za-z0-9]+", "_", name)[-_NAME_CHARACTERS:]
 
 
 def _look_at_first_lesion(case: Case) -> None:

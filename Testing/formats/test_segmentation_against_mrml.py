@@ -114,3 +114,16 @@ def test_we_resample_as_slicer_does(grid):
     region = region_on(Segment("", mask, GRIDS[grid]), shape, target)
     assert region.mask.sum() == array_of(resampled).sum() > 50
     assert np.array_equal(region.mask, array_of(resampled)[region.box])
+
+
+def test_a_file_of_slicer_4_5_lies_where_slicer_puts_it(shared_data, nodes):
+    node, storage = nodes[-2:]
+    storage.SetFileName(str(shared_data / "slicer_4_5.seg.nrrd"))
+    assert storage.ReadData(node)
+    image = node.GetSegmentation().GetNthSegment(0).GetRepresentation("Binary labelmap")
+    image.GetImageToWorldMatrix(matrix := vtk.vtkMatrix4x4())
+    theirs = points_ras(
+        array_of(image), np.reshape(matrix.GetData(), (4, 4)), image.GetExtent()[::2]
+    )
+    (ours,) = read_segmentation(shared_data / "slicer_4_5.seg.nrrd").segments
+    np.testing.assert_allclose(points_ras(ours.mask, ours.ijk_to_ras), theirs, atol=1e-3)

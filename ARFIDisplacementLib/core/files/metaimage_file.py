@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..errors import ArfiError
 from .geometry import LPS_TO_RAS, UNPLACED, check_size
+from .windows import utf8_file_names
 
 NAME = "MetaImage"
 # A header line holds a limited length of plain text, so our fields are split over several.
@@ -23,6 +24,7 @@ _LINE_CHARACTERS = 200
 _MAX_HEADER_BYTES = 2**20
 
 
+@utf8_file_names()
 def read(path: Path) -> tuple[NDArray[Any], Floats, dict[str, str]]:
     reader = SimpleITK.ImageFileReader()
     reader.SetImageIO("MetaImageIO")
@@ -41,6 +43,7 @@ def read(path: Path) -> tuple[NDArray[Any], Floats, dict[str, str]]:
     return SimpleITK.GetArrayFromImage(image), LPS_TO_RAS @ ijk_to_lps, fields
 
 
+@utf8_file_names()
 def write(
     path: Path, array: NDArray[Any], ijk_to_ras: Floats, fields: Mapping[str, str], compressed: bool
 ) -> None:
