@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="The result folder. An earlier run in it is replaced; your own files stay.",
+    help="The result folder. An earlier run in it is replaced; your own files are kept.",
 )
 @click.option("--scene", is_flag=True, help="Also write scene.mrb, which opens in 3D Slicer.")
 @settings_options()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ..core.errors import ArfiError
+from ..core.errors import ArfiError, file_error
 from ..core.fan import Fan
 from ..core.files.atomic import atomic_file
+from ..core.files.shared_hdf5 import SharedHdf5
 from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
 from .records import PlaneQuality, Provenance
@@ -50,19 +50,19 @@ def load(path: Path) -> dict[str, Any]:
         raise ArfiError(f"{path}: no such result. Make one with 'arfi process'.")
     if path.suffix.lower() == ".nrrd":
         raise ArfiError(f"{path}: this is one volume. Give the folder that 'arfi process' wrote.")
+    shared = SharedHdf5(path)
     try:
-        with ExitStack() as cleanup:
-            file = cleanup.enter_context(h5py.File(path, "r"))
+        with shared.open() as file:
             _check_format(file, path)
             is_large = len(file["times_ms"]) > 1
             maps = {
-                _key(*each): each[1] if is_large else each[1][()] for each in file["maps"].items()
+                _key(name, dataset): shared.array(dataset) if is_large else dataset[()]
+                for name, dataset in file["maps"].items()
             }
-            result = _read(file, maps)
-            if is_large:
-                cleanup.pop_all()
-            return result
+            return _read(file, maps)
     except (OSError, KeyError, json.JSONDecodeError) as error:
+        if isinstance(error, PermissionError):  # Windows locks a file against reading too.
+            raise file_error(path, error) from error
         raise ArfiError(
             f"{path}: not a complete result file ({error}). Process the case again."
         ) from error

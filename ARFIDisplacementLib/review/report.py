@@ -14,6 +14,7 @@ from ..contrast.readings import Reading
 from ..contrast.statistics import MostlyUnmeasuredError
 from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
+from ..core.files.atomic import refuse_to_replace
 from ..core.progress import Progress, part_of, silent
 from ..core.quantities import CAUSE
 from ..figures import Backdrop, Layer, Tile, draw_sheet, figure_style
@@ -68,12 +69,14 @@ def write_report(
         raise ArfiError(f"{out}: a report is a web page. Give a name that ends in .html.")
     check_range(range_um)
     if not isinstance(result, Result):
+        refuse_to_replace(Path(out), [result])
         result = Result.load(Path(result))
     if time_ms is not None:
         result = result.at(time_ms)
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
+    refuse_to_replace(Path(out), [each.path for each in readings])
     progress(0.0, "Measuring")
     review = review_case(result, _numbered(readings), quantities=quantities)
     for problem in review.problems:
