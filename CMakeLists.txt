@@ -2,15 +2,13 @@ cmake_minimum_required(VERSION 3.20.6...3.28.0)
 
 project(ARFIDisplacement)
 
-# The Extensions Manager takes the icon and the screenshot from where the source is published.
-set(ARFI_SOURCE_URL "file://${CMAKE_CURRENT_SOURCE_DIR}"
-  CACHE STRING "The address under which this folder's files are served")
-
-set(EXTENSION_HOMEPAGE "${ARFI_SOURCE_URL}/docs/tutorial.md")
+# The Extensions Index reads these addresses as text, so they must not hold variables.
+# docs/slicer.md says how to publish.
+set(EXTENSION_HOMEPAGE "https://github.com/YOUR_ACCOUNT/SlicerARFIDisplacement")
 set(EXTENSION_CONTRIBUTORS "The ARFIDisplacement developers")
 set(EXTENSION_DESCRIPTION "Estimates tissue displacement from rotational ARFI ultrasound, lays it over B-mode, and measures lesion contrast. For research only.")
-set(EXTENSION_ICONURL "${ARFI_SOURCE_URL}/ARFIDisplacement/Resources/Icons/ARFIDisplacement.png")
-set(EXTENSION_SCREENSHOTURLS "${ARFI_SOURCE_URL}/docs/images/slicer-compare.png")
+set(EXTENSION_ICONURL "https://raw.githubusercontent.com/YOUR_ACCOUNT/SlicerARFIDisplacement/main/ARFIDisplacement/Resources/Icons/ARFIDisplacement.png")
+set(EXTENSION_SCREENSHOTURLS "https://raw.githubusercontent.com/YOUR_ACCOUNT/SlicerARFIDisplacement/main/docs/images/slicer-compare.png")
 set(EXTENSION_DEPENDS "NA")
 set(EXTENSION_LICENSE_FILE "${CMAKE_CURRENT_SOURCE_DIR}/LICENSE.txt")
 set(EXTENSION_README_FILE "${CMAKE_CURRENT_SOURCE_DIR}/README.md")

@@ -1,10 +1,12 @@
 """The library's Python packages, installed at first use if the user agrees."""
 
+import re
 from importlib import invalidate_caches
 from importlib.metadata import distributions
 from pathlib import Path
 from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import slicer
 from slicer.i18n import tr as _
@@ -23,11 +25,11 @@ class DeclinedError(ArfiError):
 def installed() -> bool:
     from slicer import packaging
 
-    return bool(packaging.pip_check(packaging.load_requirements(_REQUIREMENTS)))
+    return bool(packaging.pip_check(_requirements()))
 
 
 def ensure() -> None:
-    """Slicer's own NumPy, SciPy and VTK are pinned, so pip fails rather than changes them."""
+    """Slicer's own packages are pinned, so pip fails rather than changes them."""
     from slicer import packaging
 
     if installed():
@@ -39,7 +41,7 @@ def ensure() -> None:
         constraints.write_text("\n".join(pins))
         try:
             packaging.pip_ensure(
-                packaging.load_requirements(_REQUIREMENTS),
+                _requirements(),
                 constraints=constraints,
                 requester="ARFI Displacement",
             )
@@ -49,6 +51,26 @@ def ensure() -> None:
     invalidate_caches()
     if not installed():
         raise ArfiError(_missing())
+
+
+def _requirements() -> list[Any]:
+    from slicer import packaging
+
+    provided = {"onnxruntime"} if _hasOtherOnnxRuntime() else set()
+    wanted = packaging.load_requirements(_REQUIREMENTS)
+    return [requirement for requirement in wanted if requirement.name not in provided]
+
+
+def _hasOtherOnnxRuntime() -> bool:
+    """Builds such as onnxruntime-gpu use the same folder, so ours would overwrite them.
+
+    Add-ons such as onnxruntime-extensions have a folder of their own.
+    """
+    return any(
+        not each.files or any(file.parts[0] == "onnxruntime" for file in each.files)
+        for each in distributions()
+        if re.match(r"onnxruntime[-_.]", each.metadata["Name"] or "", re.IGNORECASE)
+    )
 
 
 def _dismissProgress() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -101,6 +102,41 @@ def test_nothing_is_installed_unasked_and_slicers_packages_are_pinned(quick_desk
     assert "onnxruntime" in names
     assert not names & {"slicer", "slicer-core", "tensorflow", "numba"}
     assert desktop.control("installFrame").isHidden()
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "is_installed"),
+    [
+        ("onnxruntime-gpu", "onnxruntime", False),
+        ("onnxruntime_directml", "onnxruntime", False),
+        ("onnxruntime-extensions", "onnxruntime_extensions", True),
+    ],
+)
+def test_another_build_of_onnx_runtime_is_left_alone(
+    quick_desktop, tmp_path, monkeypatch, name, folder, is_installed
+):
+    site = tmp_path / "site"
+    (record := site / f"{name.replace('-', '_')}-1.20.dist-info").mkdir(parents=True)
+    (record / "METADATA").write_text(f"Name: {name}\nVersion: 1.20\n")
+    (record / "RECORD").write_text(f"{folder}/LICENSE,,\n")
+    (site / folder).mkdir()
+    (site / folder / "LICENSE").touch()
+    monkeypatch.syspath_prepend(site)
+    quick_desktop.missing_packages = ["some_package"]
+    quick_desktop.click("installButton")
+    names = {requirement.name for requirement in quick_desktop.pip_runs[0][0]}
+    assert ("onnxruntime" in names, "h5py" in names) == (is_installed, True)
+
+
+def test_the_extensions_index_finds_literal_addresses_of_pictures_that_exist():
+    """Its check reads CMakeLists.txt as text, and downloads what it finds."""
+    repository = json.loads((ROOT / "ARFIDisplacement.json").read_text())["scm_url"]
+    assert repository.rpartition("/")[2].startswith("Slicer")
+    files = repository.replace("github.com", "raw.githubusercontent.com") + "/main/"
+    text = (ROOT / "CMakeLists.txt").read_text()
+    for key in ("ICONURL", "SCREENSHOTURLS"):
+        (address,) = re.findall(rf'set\(EXTENSION_{key} "(https://[^"$]+)"\)', text)
+        assert (ROOT / address.removeprefix(files)).is_file()
 
 
 def test_an_install_that_fails_is_reported(quick_desktop, monkeypatch):
