@@ -1,6 +1,7 @@
 """What every estimator takes and gives, and the checks on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,10 @@ from ..core.sampling import Sampling
 
 # Small enough to stay in the processor's cache, and to bound memory on any input.
 _SAMPLES_PER_BLOCK = 100_000
+# The allocator reuses arrays of this size. Larger ones are paged in anew on every call, which takes
+# several times as long as the arithmetic of a kernel method.
+_SAMPLES_PER_BAND = 10_000
+_SAFE_PEAK = 1e-2, 1e6  # Fourth powers of these still fit single precision.
 
 
 class Estimate(NamedTuple):
@@ -24,26 +29,45 @@ Estimator = Callable[[Complexes, Complexes], Estimate]
 
 
 def on_any_pair(
-    estimator: Estimator, sampling: Sampling, reference: Complexes, tracked: Complexes
+    estimator: Estimator,
+    sampling: Sampling,
+    reach_lines: int | None,
+    reference: Complexes,
+    tracked: Complexes,
 ) -> Estimate:
     """Run an estimator of (image, line, sample) blocks on I/Q as users have it.
 
     That is any leading axes, precision and gain. A sample that is not finite gives NaN.
+    `reach_lines` is how many lines on either side an estimate depends on, if that is known.
     """
     reference, tracked = _checked(reference, tracked, sampling)
     shape = reference.shape
     lines, samples = (1, *shape)[-2:]
     reference, tracked = (frame.reshape(-1, lines, samples) for frame in (reference, tracked))
-    step = max(1, _SAMPLES_PER_BLOCK // (lines * samples))
     outputs: list[Floats] = []
-    for start in range(0, len(reference), step):
-        block = slice(start, start + step)
-        frames, missing = _at_unit_gain(reference[block], tracked[block])
+    for block, kept in _blocks(reference.shape, reach_lines):
+        frames, missing = _at_safe_gain(reference[block], tracked[block])
         maps = [values for values in estimator(*frames) if values is not None]
         outputs = outputs or [np.empty(reference.shape, np.float32) for _ in maps]
         for output, values in zip(outputs, maps, strict=True):
-            output[block] = values if missing is None else np.where(missing, np.nan, values)
+            values = values if missing is None else np.where(missing, np.nan, values)
+            output[block][:, kept] = values[:, kept]
     return Estimate(*(output.reshape(shape) for output in outputs))
+
+
+def _blocks(
+    shape: tuple[int, ...], reach_lines: int | None
+) -> Iterator[tuple[tuple[slice, slice], slice]]:
+    """The images and lines of each block, and which of its lines are not there as a margin."""
+    images, lines, samples = shape
+    size = _SAMPLES_PER_BLOCK if reach_lines is None else _SAMPLES_PER_BAND
+    margin = reach_lines or 0
+    height = lines if reach_lines is None else max(size // samples, 8 * margin, 1)
+    step = max(1, size // (lines * samples))
+    for image, line in product(range(0, images, step), range(0, lines, height)):
+        first = max(line - margin, 0)
+        block = slice(image, image + step), slice(first, line + height + margin)
+        yield block, slice(line - first, line - first + height)
 
 
 def _checked(
@@ -73,20 +97,26 @@ def _checked(
     return reference, tracked
 
 
-def _at_unit_gain(
+def _at_safe_gain(
     reference: Complexes, tracked: Complexes
 ) -> tuple[list[Complexes], np.ndarray | None]:
-    """Both frames in single precision with peaks near 1, and where samples were missing."""
-    frames, missing = [reference, tracked], None
+    """Both frames in single precision at a safe gain, and where samples were missing."""
+    frames, missing = [np.ascontiguousarray(frame) for frame in (reference, tracked)], None
     peak = _peak(frames)
     if not np.isfinite(peak).all():
         missing = ~(np.isfinite(reference) & np.isfinite(tracked))
         frames = [np.where(missing, 0, frame) for frame in frames]
         peak = _peak(frames)
-    # A power of two changes no digit, so the result does not depend on where the peak is.
-    gain = np.ldexp(np.ones_like(peak), -np.frexp(peak)[1])
-    return [np.ascontiguousarray(frame * gain, np.complex64) for frame in frames], missing
+    if not _SAFE_PEAK[0] < peak.min() <= peak.max() < _SAFE_PEAK[1]:
+        # A power of two changes no digit, so the result does not depend on where the peak is.
+        gain = np.ldexp(np.ones_like(peak), -np.frexp(peak)[1])
+        frames = [frame * gain for frame in frames]
+    return [np.ascontiguousarray(frame, np.complex64) for frame in frames], missing
 
 
 def _peak(frames: list[Complexes]) -> Floats:
-    return np.maximum(*(np.abs(frame).max(axis=(1, 2), keepdims=True) for frame in frames))
+    """Of I and Q in each image."""
+    parts = (
+        np.abs(frame.ravel().view(frame.real.dtype)).reshape(len(frame), -1) for frame in frames
+    )
+    return np.maximum(*(each.max(axis=1) for each in parts))[:, None, None]

@@ -57,12 +57,13 @@ def correlation(
 
 def axial_lag_one(reference: Complexes, tracked: Complexes) -> Complexes:
     """Each sample's products with its neighbours above and below, over both frames."""
-    between = reference[..., 1:] * reference[..., :-1].conj()
-    between += tracked[..., 1:] * tracked[..., :-1].conj()
-    centred = np.zeros_like(reference)
-    centred[..., :-1] = between
-    centred[..., 1:] += between
-    return centred
+    # The lines lie end to end, which NumPy multiplies fastest. Products across two are dropped.
+    first, second = reference.reshape(-1), tracked.reshape(-1)
+    between = np.zeros(first.size + 1, first.dtype)
+    np.multiply(first[1:], first[:-1].conj(), out=between[1:-1])
+    between[1:-1] += second[1:] * second[:-1].conj()
+    between[:: reference.shape[-1]] = 0
+    return (between[1:] + between[:-1]).reshape(reference.shape)
 
 
 def echo_rad_per_sample(lag_one: Complexes, sampling: Sampling) -> Floats:

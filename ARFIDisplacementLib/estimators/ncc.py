@@ -7,6 +7,8 @@ The sums run over the kernel of the RF, and `shifted` is the tracked line moved 
 of complex ones. The cosine is that of de Jong et al. (Ultrasonic Imaging 12(2), 1990).
 """
 
+import math
+
 import numpy as np
 
 from ..core.arrays import Complexes, Floats
@@ -20,6 +22,7 @@ from .shift import undo_shift
 # find the neighbouring peaks. The outermost lags only serve the fit.
 _LAG_STEP_WAVELENGTHS = 1 / 12
 _LAGS = np.arange(-4, 5)
+_SLOPE_WEIGHT = 1 / (2 * math.sin(4 * math.pi * _LAG_STEP_WAVELENGTHS)) ** 2
 _EPSILON = np.float32(1e-30)
 
 
@@ -36,7 +39,10 @@ def prepare(sampling: Sampling, settings: Settings, threads: int | None) -> Esti
     def estimator(reference: Complexes, tracked: Complexes) -> Estimate:
         shifted = (undo_shift(tracked, lag * step_um, sampling) for lag in _LAGS)
         rho = np.array([correlation(reference, each) for each in shifted])
-        best = 1 + rho[1:-1].argmax(axis=0, keepdims=True)
+        before, at, after = rho[:-2], rho[1:-1], rho[2:]
+        # The height of the cosine itself, as the lags may fall on either side of the true peak.
+        height = at**2 + (after - before) ** 2 * _SLOPE_WEIGHT
+        best = 1 + (height * (at >= np.maximum(before, after))).argmax(axis=0, keepdims=True)
         around = (np.take_along_axis(rho, best + side, axis=0)[0] for side in (-1, 0, 1))
         return Estimate((_LAGS[best[0]] + _cosine_peak(*around)) * step_um)
 

@@ -10,10 +10,10 @@ from .frame_pairs import Estimate, Estimator
 
 
 def prepare(function: MethodFunction, sampling: Sampling) -> Estimator:
-    """The function gets one image at a time. A value that is not finite becomes NaN."""
+    """The function gets its own copy of one image at a time. A value that is not finite becomes NaN."""
 
     def on_one_image(reference: Complexes, tracked: Complexes) -> Floats:
-        displacement_um = np.asarray(function(reference, tracked, sampling))
+        displacement_um = np.asarray(function(reference.copy(), tracked.copy(), sampling))
         if displacement_um.shape != reference.shape or displacement_um.dtype.kind not in "fiu":
             raise ArfiError(
                 f"The method {function.__name__} gave {displacement_um.dtype} of shape "

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +148,8 @@ def prepare(
         own = replace(settings, model=_own_model(method, settings))
         module = import_module(f".{METHODS[method].module}", __package__)
         estimator = module.prepare(sampling, own, threads)
-    return partial(on_any_pair, estimator, sampling)
+    reach_lines = ceil((settings.kernel_lines - 1) / 2) if method_named(method).has_kernel else None
+    return partial(on_any_pair, estimator, sampling, reach_lines)
 
 
 def model_sha256(settings: Settings) -> dict[str, str]:
