@@ -90,7 +90,7 @@ class Region:
         lost_mm3 = np.count_nonzero(self.mask[here] & other.mask[there]) * voxel_mm3(
             self.ijk_to_ras
         )
-        return replace(self, mask=mask, volume_mm3=self.volume_mm3 - lost_mm3)
+        return replace(self, mask=mask, volume_mm3=float(self.volume_mm3 - lost_mm3))
 
     def in_slice(self, point_ras: ArrayLike, normal_ras: ArrayLike) -> "Region":
         """The part in the one layer of voxels that a plane cuts."""

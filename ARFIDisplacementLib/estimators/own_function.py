@@ -10,7 +10,7 @@ from .frame_pairs import Estimate, Estimator
 
 
 def prepare(function: MethodFunction, sampling: Sampling) -> Estimator:
-    """The function gets its own copy of one image at a time. A value that is not finite becomes NaN."""
+    """The function gets a copy of one image at a time. A value that is not finite becomes NaN."""
 
     def on_one_image(reference: Complexes, tracked: Complexes) -> Floats:
         displacement_um = np.asarray(function(reference.copy(), tracked.copy(), sampling))

@@ -29,15 +29,15 @@ def cnr(
     background: str = "Healthy",
 ) -> Contrast:
     """Measure two segments, by name or ID, on any grid and under any parent transforms."""
+    from ..contrast.pairing import lesions_among
     from ..contrast.statistics import measure
     from .nodes.bridge import volume_of
-    from .nodes.segments import find_segment, segment_on
+    from .nodes.segments import find_segment, segment_names, segment_on
 
-    segments = [
-        segment_on(volume_node, segmentation_node, find_segment(segmentation_node, name))
-        for name in (lesion, background)
-    ]
-    return measure(volume_of(volume_node), *segments)
+    ids = [find_segment(segmentation_node, name) for name in (lesion, background)]
+    ids += lesions_among(segment_names(segmentation_node))
+    inside, outside, *others = (segment_on(volume_node, segmentation_node, id_) for id_ in ids)
+    return measure(volume_of(volume_node), inside, outside, others=others)
 
 
 def save_mrb(

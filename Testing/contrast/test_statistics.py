@@ -126,3 +126,23 @@ def test_a_slice_keeps_the_layer_that_its_plane_cuts():
     layer = region.in_slice((0, 0, -3.1), (0, 0, -1))
     assert layer.mask.sum() == 4 * 6
     assert layer.centre_ras == pytest.approx([-6.75, 6.25, -3.0])
+
+
+@given(width=st.integers(1, 20), seed=st.integers(0, 9))
+def test_a_background_is_measured_without_the_lesion_in_it(width, seed):
+    volume = two_tissues(seed=seed)
+    overlapping = block("Healthy", np.s_[:, :, 20 - width :])
+    found, expected = measure(volume, block("Lesion", LEFT), overlapping), halves(volume)
+    assert vars(found.background) == pytest.approx(vars(expected.background))
+    assert found.cnr == expected.cnr
+
+
+@pytest.mark.parametrize("role", ["Lesion", "Healthy"])
+def test_a_region_needs_half_of_its_voxels(role):
+    volume = two_tissues()
+    values = volume.array[LEFT if role == "Lesion" else RIGHT]
+    values[:10] = np.nan
+    assert halves(volume).cnr == pytest.approx(3, rel=0.05)
+    values[10, 0, 0] = np.nan
+    with pytest.raises(ArfiError, match=f"'{role}' has no CNR: only 49%"):
+        halves(volume)

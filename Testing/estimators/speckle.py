@@ -24,3 +24,18 @@ def shifted(shift_um, *, lines=32, samples=160, snr_db=40, echo_share=1.0, seed=
 
 def estimate(frames, method, **options):
     return arfi.estimate(*frames, method, **RATES | options)
+
+
+def banded(shift_um, step_um, band_samples, **options):
+    """Bands in depth that move `step_um` more than those between them, and where they are.
+
+    A network refines a wide estimate, which alone is right for a uniform shift but blurs these.
+    """
+    low, high = (shifted(shift_um + side * step_um / 2, **options) for side in (-1, 1))
+    is_high = np.arange(low.shape[-1]) // band_samples % 2 == 1
+    return np.where(is_high, high, low), is_high
+
+
+def step_found_um(found_um, is_high):
+    inner_um, is_high = found_um[INNER], is_high[INNER]
+    return inner_um[..., is_high].mean() - inner_um[..., ~is_high].mean()

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ARFIDisplacementLib as arfi
-from ARFIDisplacementLib.estimators import METHODS
-from Testing.estimators.speckle import INNER, RATES, estimate, shifted
+from ARFIDisplacementLib.estimators import METHODS, network
+from Testing.estimators.speckle import INNER, RATES, banded, estimate, shifted, step_found_um
 from Testing.pipeline.ensemble.echoes import noise
 
 every_method = pytest.mark.parametrize(
@@ -47,6 +47,41 @@ def test_finite_input_of_any_size_gives_finite_output(method, lines, samples, si
     found_um = estimate(frames, method)
     assert found_um.shape == (lines, samples)
     assert np.isfinite(found_um).all()
+
+
+@every_method
+@pytest.mark.parametrize("per_period", [1, 4])
+def test_bands_of_about_a_millimetre_keep_most_of_their_step(method, per_period):
+    rates = {"sampling_frequency_hz": per_period * 5e6}
+    frames, is_high = banded(4, 4, 8 * per_period, lines=16, samples=160 * per_period, **rates)
+    assert 0.5 * 4 < step_found_um(estimate(frames, method, **rates), is_high) < 1.05 * 4
+
+
+@pytest.mark.parametrize("method", ["loupas", "ncc"])
+@pytest.mark.parametrize("kernel_lines", [1, 2.5, 7])
+def test_a_wide_image_shows_no_seam_between_its_bands(method, kernel_lines):
+    frames = shifted(3, lines=150, snr_db=20)
+    whole_um, part_um = (
+        estimate(each, method, kernel_lines=kernel_lines) for each in (frames, frames[:, 45:85])
+    )
+    np.testing.assert_allclose(whole_um[50:80], part_um[5:-5], atol=1e-3)
+
+
+def test_a_model_runs_as_its_own_method_and_no_other():
+    frames, own = shifted(3, lines=4), {"model": network.shipped_file("chan2021")}
+    np.testing.assert_array_equal(estimate(frames, "chan2021", **own), estimate(frames, "chan2021"))
+    for method in "cnn", "loupas":
+        with pytest.raises(arfi.ArfiError, match=f'"chan2021" model, which the method {method}'):
+            estimate(frames, method, **own)
+
+
+def test_a_network_that_runs_out_of_memory_raises_what_python_would():
+    class Session:
+        def run(self, *_):
+            raise RuntimeError("[ONNXRuntimeError] : 6 : Failed to allocate memory for buffer")
+
+    with pytest.raises(MemoryError):
+        network.Network(None, "cnn_line", {}, Session())(None)
 
 
 @every_method

@@ -57,6 +57,8 @@ def test_a_uniform_shift_returns_within_two_percent(line_spacing_mm, shift_um, s
     frames = shifted(shift_um, lines=96, snr_db=snr_db, echo_share=echo_share)
     found_um = estimate(frames, "cnn", line_spacing_mm=line_spacing_mm)
     assert found_um[INNER].mean() == pytest.approx(shift_um, rel=0.02)
+    # The wide estimate that the network starts from has that mean too, but scatters more.
+    assert found_um[INNER].std() < (0.1 if line_spacing_mm or snr_db == 50 else 0.55)
 
 
 @pytest.mark.parametrize("method", ["cnn", "loupas"])
@@ -72,3 +74,5 @@ def test_a_cut_in_depth_changes_nothing_12_mm_away(method, carrier_hz, per_perio
     whole_um = estimate(frames, method, **rates)[:, 13:-21]
     cut_um = estimate(frames[..., 13:-21], method, **rates)
     assert np.abs(cut_um - whole_um)[:, margin:-margin].max() < 1e-3
+    if method == "cnn":
+        assert estimate(frames, method, return_std=True, **rates)[1].mean() < 2.5, "the network ran"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import fields
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
@@ -261,3 +262,31 @@ def test_an_unexpected_error_is_shown_and_not_only_logged(reviewing, monkeypatch
     reviewing.click("pickButton", wait=False)
     assert "ZeroDivisionError" in reviewing.errors.pop()
     assert isinstance(raised_in_slots.pop(), ZeroDivisionError)
+
+
+def test_any_methods_are_ticked_and_compared(quick_desktop, small_case_file):
+    quick_desktop.open(small_case_file)
+    case_of(quick_desktop).choose_settings(spacing_mm=0.6)
+    quick_desktop.choose("setting_method", "NCC")
+    for title in "Loupas", "CNN":
+        (item,) = quick_desktop.control("methodList").findItems(title, Qt.MatchFlag.MatchExactly)
+        item.setCheckState(Qt.CheckState.Checked)
+        quick_desktop.settle()
+    quick_desktop.click("axialButton")
+    case = case_of(quick_desktop)
+    assert case.result.methods == ("ncc", "cnn", "loupas")
+    quick_desktop.choose("comparedCombo", "CNN and Loupas")
+    assert case.volume("difference").GetName() == "case CNN minus Loupas"
+
+
+def test_a_function_from_the_console_runs_in_the_child_process(desktop, small_case_file):
+    def constant(reference, tracked, sampling):
+        return 0 * reference.real + 7
+
+    logic = desktop.module.ARFIDisplacementLogic()
+    case = logic.load(small_case_file)
+    logic.apply(method=["loupas", constant], spacing_mm=0.8)
+    desktop.settle()
+    desktop.click("applyButton")
+    assert case.state.settings["method"] == "loupas,constant"
+    assert np.nanmedian(case.result.samples("constant")) == 7

@@ -149,3 +149,12 @@ def test_a_profile_runs_down_one_line(deeper_half_moves):
     profile_um = deeper_half_moves.profile("loupas", (0, 28, 0), time_ms=0.5)
     truth_um = 8 * (deeper_half_moves.fan.depth_mm > 14)
     assert np.median(abs(profile_um - truth_um)) < 0.3
+
+
+def test_a_notebook_gets_a_short_line_and_a_picture(small_result):
+    assert len(repr(small_result)) < 100
+    figure = small_result.plot("cnn", "bmode", point_ras=(9, 21, 2))
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert sum(len(axes.images) for axes in figure.axes) == 2 * 3
+    with pytest.raises(ArfiError, match="outside the volume"):
+        small_result.plot(point_ras=(0, -40, 0))

@@ -185,3 +185,15 @@ def test_a_grid_past_the_limit_is_refused_with_a_spacing_that_fits(spacing_mm):
 def test_values_of_another_shape_are_refused():
     with pytest.raises(ArfiError, match="do not fit"):
         scan_convert(np.ones((2, 3, 4)), FAN)
+
+
+@given(seed=st.integers(0, 99))
+def test_a_voxel_has_a_cause_exactly_where_it_has_no_estimate(seed):
+    rng = np.random.default_rng(seed)
+    fan = Fan(rng.choice(np.arange(-9.0, 9), 20), np.arange(6) * 0.3, np.arange(12) * 0.2, 10.0)
+    codes = rng.choice([0, 2, 5], fan.shape, p=[0.9, 0.05, 0.05]).astype(np.float32)
+    converter = ScanConverter(fan, Grid.around([fan], 0.25))
+    missing = np.isnan(converter(np.where(codes, np.nan, 1)).array)
+    converted = converter.codes(codes).array
+    np.testing.assert_array_equal(converted != 0, missing)
+    assert set(converted[converter.inside]) <= {0, 2, 5}

@@ -9,7 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import ARFIDisplacementLib as arfi
-from Testing.estimators.speckle import INNER, estimate, shifted
+from ARFIDisplacementLib.estimators import network
+from ARFIDisplacementLib.estimators.features import Channel
+from Testing.estimators.speckle import INNER, banded, estimate, step_found_um
 from Training import dataset
 from Training.__main__ import main
 
@@ -34,9 +36,13 @@ def test_fine_tuning_gives_a_model_for_a_probe_that_the_shipped_one_refuses(tmp_
     sizes = "--cases", 4, "--steps", 3
     python("-m", "Training", "fine-tune", tmp_path / "probe.toml", "--out", tmp_path, *sizes)
     rates = {"demodulation_frequency_hz": 18e6, "sampling_frequency_hz": 18e6}
-    frames, rates["line_spacing_mm"] = shifted(2, **rates), 0.05
+    (frames, is_high), rates["line_spacing_mm"] = banded(2, 2, 8, **rates), 0.05
     found_um = estimate(frames, "cnn", model=tmp_path / "model.onnx", **rates)
     assert found_um[INNER].mean() == pytest.approx(2, rel=0.05)
+    assert step_found_um(found_um, is_high) > 0.5 * 2
+    inputs = np.random.default_rng(0).standard_normal((1, len(Channel), 8, 32), np.float32)
+    tuned, shipped = (network.load("cnn_image", own, 1) for own in (tmp_path / "model.onnx", None))
+    assert not np.allclose(tuned(inputs), shipped(inputs), atol=1e-3), "it was trained"
     for refused in rates, {"model": tmp_path / "model.onnx"}:
         with pytest.raises(arfi.ArfiError, match="Use Loupas"):
             estimate(frames, "cnn", **refused)
