@@ -4,6 +4,8 @@ import numpy as np
 
 from ...core.arrays import Floats
 
+_ONE_THREAD_MULTIPLICATIONS = 200_000  # OpenBLAS starts its threads at 262,144.
+
 
 def cubic_weights(grid: Floats, wanted: Floats) -> Floats:
     """(wanted, grid): Lagrange's cubic through the four nearest points of an ascending grid."""
@@ -15,3 +17,12 @@ def cubic_weights(grid: Floats, wanted: Floats) -> Floats:
         factors = (wanted[:, None] - others) / (grid[near[:, own, None]] - others)
         weights[np.arange(len(wanted)), near[:, own]] = factors.prod(axis=1)
     return weights
+
+
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, in blocks too small for BLAS's threads, which would compete with ours."""
+    flat, matrix = rows.reshape(-1, len(matrix)), np.ascontiguousarray(matrix)
+    step = max(1, _ONE_THREAD_MULTIPLICATIONS // matrix.size)
+    blocks = np.zeros((-(-len(flat) // step), step, len(matrix)), rows.dtype)
+    blocks.reshape(-1, len(matrix))[: len(flat)] = flat
+    return (blocks @ matrix).reshape(-1, matrix.shape[1])[: len(flat)].reshape(*rows.shape[:-1], -1)

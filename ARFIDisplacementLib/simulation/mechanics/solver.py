@@ -17,7 +17,7 @@ from ..scatterers import Points
 from ..sequence import Sequence
 from ..tissue import Tissue
 from .field import ELEVATION_STEP_MM, NODE_ELEVATION_MM, NODE_LATERAL_MM, Field
-from .interpolation import cubic_weights
+from .interpolation import cubic_weights, product
 from .uniform import force_strength
 
 _CELL_MM = (0.3, 0.3, 0.5)
@@ -57,7 +57,9 @@ def solved_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
         times_ms = recorded_ms if time_ms in recorded_ms else (time_ms,)
         near_plane_um = solved(times_ms)[times_ms.index(time_ms)]
         to_nodes = cubic_weights(axes_mm[0], offset_mm + NODE_LATERAL_MM)
-        return np.einsum("nx,pxnz->npz", to_nodes, near_plane_um[:, :, heights]) @ to_samples
+        return product(
+            np.einsum("nx,pxnz->npz", to_nodes, near_plane_um[:, :, heights]), to_samples
+        )
 
     return field
 

@@ -42,7 +42,9 @@ def uniform_response(
     across *= sigma_mm.prod() * radial * 0.5 * step
 
     profiles = push.force_profiles(_FORCE_DEPTH_MM) * np.gradient(_FORCE_DEPTH_MM)
-    along = profiles @ np.exp(-1j * np.outer(_FORCE_DEPTH_MM, axial)) * step / np.pi
+    along = (
+        np.einsum("fz,zk", profiles, np.exp(-1j * np.outer(_FORCE_DEPTH_MM, axial))) * step / np.pi
+    )
     to_depth = (along[..., None] * np.exp(1j * np.outer(axial, DEPTH_MM))).real
 
     # The oscillator depends only on c k, so one curve serves all speeds.

@@ -20,7 +20,7 @@ from ..scatterers import Points
 from ..sequence import Sequence
 from ..tissue import Tissue
 from .field import NODE_ELEVATION_MM, NODE_LATERAL_MM, Field
-from .interpolation import cubic_weights
+from .interpolation import cubic_weights, product
 from .uniform import DEPTH_MM, force_strength, uniform_response
 
 # These constants were fitted to the solver's curves up to 2 ms, in 5 spheres and 25 prostates.
@@ -64,7 +64,7 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
         across = _gaussian_weights(lateral_mm, halfway_mm, sigma_mm)
         in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ powered
         along = _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm)
-        return np.log(across @ in_plane @ along.T) / _MEAN_POWER
+        return np.log(product(product(across, in_plane), along.T)) / _MEAN_POWER
 
     def field(time_ms: float, offset_mm: float) -> Floats:
         if time_ms <= push.start_times_ms.min():
@@ -74,10 +74,12 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
             np.clip(_SIGMA_PER_TRAVEL * travel_mm - _SIGMA_LAG_MM, 0, _WIDEST_SIGMA_MM)
         )
         means = np.stack([mean_log_speed(sigma_mm * _RATIO**n, offset_mm) for n in (1, 0, -1, -2)])
-        wider, usual = (np.tensordot(_SHELL_WEIGHTS, each, 1) for each in (means[:3], means[1:]))
+        wider, usual = (
+            np.einsum("s,snpz", _SHELL_WEIGHTS, each) for each in (means[:3], means[1:])
+        )
         # The shell grows faster where the tissue is stiffer.
         faster = mean_log_speed(_LOCAL_SIGMA_MM, offset_mm) / math.log(_RATIO)
-        effective = (usual + faster * (wider - usual)) @ to_samples
+        effective = product(usual + faster * (wider - usual), to_samples)
         table = _table(shape, tissue.speed_m_s, tissue.relaxation_ms, scan, time_ms, offset_mm)
         return strength * _look_up(table, effective[_NODE_OF])
 
@@ -98,7 +100,7 @@ def _table(
     nodes_mm = np.column_stack([offset_mm + NODE_LATERAL_MM, NODE_ELEVATION_MM])
     speeds_m_s = speed_m_s * np.exp(_LOG_SPEEDS)
     response = uniform_response(push, speeds_m_s, relaxation_ms, time_ms, nodes_mm)
-    at_samples = response.astype(np.float32) @ cubic_weights(DEPTH_MM, scan.depth_mm).T
+    at_samples = product(response.astype(np.float32), cubic_weights(DEPTH_MM, scan.depth_mm).T)
     return np.ascontiguousarray(at_samples.transpose(1, 0, 2))
 
 
