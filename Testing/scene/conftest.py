@@ -14,7 +14,8 @@ def application(capfd):
 
     with headless_application() as application:
         yield application
-    assert capfd.readouterr().err == ""
+    # ONNX Runtime looks for graphics cards, and under Wine finds no driver.
+    assert capfd.readouterr().err.replace("Failed to create DXGI factory.", "").strip() == ""
 
 
 @pytest.fixture

@@ -18,9 +18,10 @@ from .phantom import LESION_RAS, pixel
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bundle") / "scène à 1.mrb"
+    path = tmp_path_factory.mktemp("bundle") / "Müller 病院" / "scène à 1.mrb"
     arfi_scene.save_mrb(phantom.known_result(), path, phantom.both_balls(), name="Patiënt <1>")
-    return path
+    # Unlike the desktop application, slicer-core reads only from ASCII paths on Windows.
+    return path.rename(path.parents[1] / "scene.mrb")
 
 
 def test_a_bundle_opens_on_its_lesion_without_the_extension(application, scene, bundle):
