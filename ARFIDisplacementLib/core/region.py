@@ -20,13 +20,17 @@ _NUDGE_MM = np.array([1e-5, 2e-5, 4e-5])
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """The `voxels` [k, j, i] that equal `label` (without one, all but 0), on their own grid."""
+    """The `voxels` [k, j, i] that equal `label` (without one, all but 0), on their own grid.
+
+    `score` is a reader's suspicion of a lesion: the higher, the more suspicious.
+    """
 
     name: str
     voxels: NDArray[Any]
     ijk_to_ras: Floats
     colour: Colour = (0.5, 0.5, 0.5)
     label: int | None = None
+    score: float | None = None
 
     @property
     def mask(self) -> Mask:

@@ -18,6 +18,8 @@ from ..core.region import Segment, bounding_box
 from ..core.segment_names import fold
 
 MAX_LABELS = 1000
+SCORE_TAG = "ARFI.Score"
+"""The tag that holds a segment's score, in Slicer and in its files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,8 @@ def write_segmentation(segments: Sequence[Segment], path: str | PathLike[str]) -
                 f"{axis.start} {axis.stop - 1}" for axis in bounding_box(mask)[::-1]
             ),
         }
+        if segment.score is not None:
+            properties["Tags"] = f"{SCORE_TAG}:{float(segment.score)}|"
         fields |= {f"Segment{index}_{key}": text for key, text in properties.items()}
     if len(layers) > 1 and not image_suffix(Path(path)).endswith(".nrrd"):
         raise ArfiError(f"{path}: a label map cannot hold segments that overlap. Use .seg.nrrd.")
@@ -126,7 +130,9 @@ def _named(
         colour = header.get(key + "Color") or header.get(key + "DefaultColor", "0.5 0.5 0.5")
         red, green, blue = map(float, colour.split())
         name = header.get(key + "Name", header[key + "ID"])
-        yield Segment(name, labels, ijk_to_ras, (red, green, blue), label)
+        tags = dict(tag.partition(":")[::2] for tag in header.get(key + "Tags", "").split("|"))
+        score = float(tags[SCORE_TAG]) if SCORE_TAG in tags else None
+        yield Segment(name, labels, ijk_to_ras, (red, green, blue), label, score)
 
 
 def _labelled(layers: NDArray[Any], ijk_to_ras: Floats) -> Iterator[Segment]:
