@@ -21,9 +21,8 @@ def describe_estimation(
     settings: Settings,
     matched_kernel: tuple[float, float] | None,
 ) -> Provenance:
-    last_reference_ms = schedule.time_ms[schedule.references[-1]]
     processing = {
-        "References": f"{len(schedule.references)}, the last at {last_reference_ms:.4g} ms",
+        "References": _references(schedule),
         "Frames left out": _frames_left_out(schedule, spoiled),
         "Motion filter": _motion_filter(schedule, settings),
     }
@@ -32,7 +31,7 @@ def describe_estimation(
     return Provenance(
         model_sha256=model_sha256(settings),
         processing=processing,
-        motion_filtered=bool(schedule.fitted),
+        motion_filtered=schedule.removes_motion,
         denoised=[each.name for each in methods_of(settings) if each.is_denoised],
         matched_kernel=matched_kernel,
     )
@@ -56,14 +55,30 @@ def _frames_left_out(schedule: Schedule, spoiled: Sequence[int]) -> str:
     return f"{', '.join(times)} ms ({len(spoiled)} of them found in the data)" if times else "none"
 
 
+def _references(schedule: Schedule) -> str:
+    last_ms = schedule.time_ms[schedule.references[-1]]
+    counted = f"{len(schedule.references)}, the last at {last_ms:.4g} ms"
+    if schedule.has_reference_before_push:
+        return counted
+    return f"{counted}: recovered frames, as there is none before the push"
+
+
 def _motion_filter(schedule: Schedule, settings: Settings) -> str:
+    time_ms = schedule.time_ms
     if not settings.motion_filter:
         return "off: by setting"
-    if not schedule.fitted:
+    if not schedule.removes_motion:
         return (
-            f"off: the ensemble ends at {schedule.time_ms[schedule.tracked[-1]]:.4g} ms, and the "
-            f"fit needs frames from {settings.recovery_ms or EARLIEST_RECOVERY_MS:g} ms on"
+            "off: there is one reference, and no other frame from "
+            f"{settings.recovery_ms or EARLIEST_RECOVERY_MS:g} ms on"
         )
-    curve = "a line" if schedule.motion_order == 1 else "a parabola"
-    first_ms, last_ms = schedule.time_ms[[schedule.fitted[0], schedule.fitted[-1]]]
+    if not schedule.has_reference_before_push:
+        return "on: the drift that the last frames show"
+    if not schedule.recovered:
+        end_ms = time_ms[schedule.tracked[-1]]
+        return f"on: the drift that the references show, as the ensemble ends at {end_ms:.4g} ms"
+    curve = "a line" if settings.motion_order == 1 else "a parabola"
+    if settings.motion_order == 1 and schedule.unrecovered_share is not None:
+        curve = "the acceleration that the references show, and a line"
+    first_ms, last_ms = time_ms[[schedule.recovered[0], schedule.recovered[-1]]]
     return f"on: {curve} fitted to the references and {first_ms:.4g} to {last_ms:.4g} ms"

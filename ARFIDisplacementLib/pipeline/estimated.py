@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.acquisition import Acquisition
+from ..core.causes import Cause
 from ..core.progress import Progress, part_of
-from ..core.quantities import BMODE, DISPLACEMENT, MapKey
+from ..core.quantities import BMODE, CAUSE, DISPLACEMENT, MapKey
 from ..core.settings import MATCHED_LOUPAS, Settings
 from ..core.times import choose_frames, require_in_ensemble
 from ..estimators import Method, matched_to
@@ -21,7 +22,7 @@ from .ensemble.edge_width import matched_kernel
 from .ensemble.fusion import fuse_planes
 from .ensemble.survey import spread_planes, survey
 from .ensemble.tracking import Tracker
-from .quality import plane_quality
+from .quality import plane_quality, require_estimates
 from .storage import Map, empty_map
 
 _EDGE_WIDTH_PLANES = 3
@@ -60,6 +61,8 @@ def estimate_case(
 
     def fill_plane(plane: int) -> None:
         ensemble = PlaneEnsemble(acquisition, plane, schedule, kept)
+        for frame in ensemble.spoiled.intersection(kept):
+            maps[CAUSE][kept.index(frame), plane] = np.full(fan.shape[1:], Cause.LOST_DATA)
         for frame, plane_maps in tracker.track(ensemble):
             if frame in kept:
                 for key, values in plane_maps.items():
@@ -72,6 +75,7 @@ def estimate_case(
 
     for done, _ in enumerate(in_order(fill_plane, range(fan.shape[0]), threads), 1):
         progress(_TRACKING_SHARE * done / fan.shape[0], "Estimating displacement")
+    require_estimates(maps[CAUSE], kept.index(shown))
     _fuse(maps, fused_methods, acquisition, part_of(progress, _TRACKING_SHARE, 1), threads)
 
     quality = plane_quality(maps, kept.index(shown), background_um_per_ms, dropped_frames, threads)
@@ -108,6 +112,8 @@ def _matched_kernel(
         for plane in spread_planes(acquisition.fan, _EDGE_WIDTH_PLANES)
         for pair in PlaneEnsemble(acquisition, plane, schedule, [frame]).anchored_pairs()
     ]
+    if not pairs:
+        return None
     reference = np.array([pair.reference for pair in pairs])
     tracked = np.array([pair.denoised() for pair in pairs])
     return matched_kernel(target, reference, tracked, acquisition.sampling)

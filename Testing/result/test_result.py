@@ -75,7 +75,7 @@ def test_a_volume_records_the_settings_that_made_it(small_result):
         json.loads(small_result.volume(name, 0.7).notes["settings"])
         for name in ("cnn", "loupas_matched")
     )
-    assert (cnn["time_ms"], cnn["motion_filter"]) == (0.75, False)
+    assert (cnn["time_ms"], cnn["motion_filter"]) == (0.75, True)
     assert cnn["model_sha256"] == small_result.provenance.model_sha256["cnn"]
     kernel = matched["kernel_wavelengths"], matched["kernel_lines"]
     assert kernel == small_result.provenance.matched_kernel

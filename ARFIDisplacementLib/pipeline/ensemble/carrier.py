@@ -9,6 +9,7 @@ from ...core.sampling import Sampling
 from ...estimators.kernels import box_sum
 from ...estimators.loupas import echo_rad_per_sample
 from ...estimators.shift import phasor, undo_shift
+from .windows import EPSILON
 
 _SMOOTHING_WAVELENGTHS = 12
 
@@ -17,7 +18,9 @@ class Carrier:
     """Measured at each depth, over all lines of one frame."""
 
     def __init__(self, iq: Complexes, sampling: Sampling) -> None:
-        lag_one = np.append((iq[:, 1:] * iq[:, :-1].conj()).sum(axis=0), np.complex64(0))
+        # Every line counts alike, so that one of loud noise cannot outweigh the rest.
+        levelled = iq * (1 / (np.vecdot(iq, iq).real[:, None] + EPSILON))
+        lag_one = np.append((iq[:, 1:] * levelled[:, :-1].conj()).sum(axis=0), np.complex64(0))
         length = _SMOOTHING_WAVELENGTHS * sampling.wavelength_mm / sampling.sample_spacing_mm
         echo_rad = echo_rad_per_sample(box_sum(lag_one, length, axis=-1), sampling)
         self.um_per_rad: Floats = -1e3 * sampling.sample_spacing_mm / echo_rad

@@ -1,20 +1,20 @@
 """Correlation between frames in cells: short stretches of single lines."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import Complexes, Floats, Mask
 from ...core.sampling import Sampling
+from ...estimators.kernels import Array
 from ...estimators.loupas import angle
 from .carrier import Carrier
 from .frames import Frames
-from .windows import SILENCE
+from .windows import EPSILON, box_mean, lines_across, odd
 
 _CELL_WAVELENGTHS = 4
-_NOISE_COHERENCE = 0.55  # A cell of noise alone seldom averages more.
+_STRIP_CELLS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +25,43 @@ class Link:
     coherence: Floats
     phase_rad: Floats
 
+    @cached_property
+    def strip_coherence(self) -> Floats:
+        """Over 12 wavelengths of one line, where noise seldom reaches 0.4."""
+        return np.abs(box_mean(self.correlation, 1, _STRIP_CELLS))
+
 
 class Cells:
     """Compares the frames of one plane. Arrays are (line, cell)."""
 
-    def __init__(self, frames: Frames, sampling: Sampling, any_frame: int) -> None:
+    def __init__(
+        self,
+        frames: Frames,
+        sampling: Sampling,
+        any_frame: int,
+        wavelengths: float = _CELL_WAVELENGTHS,
+    ) -> None:
         self.frames, self.sampling = frames, sampling
         self.lines, self.samples = frames[any_frame].shape
-        length = _CELL_WAVELENGTHS * sampling.wavelength_mm / sampling.sample_spacing_mm
+        length = wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm
         self.length = int(np.clip(round(length), 1, self.samples))
         self.count = self.samples // self.length
+        self.length_mm = self.length * sampling.sample_spacing_mm
+        self.oversampling = max(1.0, sampling.samples_per_period)
+        """How many samples in depth share their noise."""
         self.centres = (np.arange(self.count) + 0.5) * self.length - 0.5
         self._amplitudes: dict[int, Floats] = {}
         self._carriers: dict[int, Carrier] = {}
         self._links: dict[tuple[int, int], Link] = {}
 
+    def window(self, width_mm: float, depth_mm: float) -> tuple[int, int]:
+        """The odd numbers of lines and cells that span about this much."""
+        return odd(lines_across(width_mm, self.sampling, 1)), odd(depth_mm / self.length_mm)
+
     def link(self, earlier: int, later: int) -> Link:
         if (earlier, later) not in self._links:
             cross = self.cross(self.frames[earlier], self.frames[later])
-            correlation = cross * (1 / (self.amplitude(earlier) * self.amplitude(later) + SILENCE))
+            correlation = cross * (1 / (self.amplitude(earlier) * self.amplitude(later) + EPSILON))
             self._links[earlier, later] = Link(correlation, np.abs(correlation), angle(cross))
         return self._links[earlier, later]
 
@@ -57,14 +75,6 @@ class Cells:
             self._amplitudes[frame] = np.sqrt(np.einsum("lcs,lcs->lc", parts, parts))
         return self._amplitudes[frame]
 
-    def trust(self, frames: Sequence[int]) -> Floats:
-        """A weight for each cell's path: zero for noise, and small for faint clutter."""
-        coherence = np.mean([self.link(*pair).coherence for pair in pairwise(frames)], axis=0)
-        amplitude = self.amplitude(frames[0])
-        brightness = np.minimum(3 * amplitude / (amplitude.mean(1, keepdims=True) + SILENCE), 1)
-        above_noise = np.maximum(coherence - _NOISE_COHERENCE, 0)
-        return (brightness * above_noise) ** 2 / (1.02 - coherence**2)
-
     def carrier(self, frame: int) -> Carrier:
         if frame not in self._carriers:
             self._carriers[frame] = Carrier(self.frames[frame], self.sampling)
@@ -74,9 +84,13 @@ class Cells:
         """Displacement per radian at each cell's depth."""
         return self.at_centres(self.carrier(frame).um_per_rad)
 
-    def at_centres(self, values: Floats) -> Floats:
+    def at_centres(self, values: Array) -> Array:
         """Pick (line, cell) out of (line, sample)."""
-        return values[..., self.centres.astype(int)]
+        return values[..., self.centres.astype(int)]  # type: ignore[return-value]
+
+    def means(self, values: Floats) -> Floats:
+        """Average (line, sample) to (line, cell)."""
+        return np.einsum("lcs->lc", self._split(values)) * np.float32(1 / self.length)
 
     def at_samples(self, values: Floats) -> Floats:
         """Interpolate (line, cell) to (line, sample)."""
@@ -86,5 +100,13 @@ class Cells:
         weight = (position - lower).astype(np.float32)
         return values[:, lower] * (1 - weight) + values[:, upper] * weight
 
-    def _split(self, iq: Complexes) -> Complexes:
+    def containing(self, samples: Mask) -> Mask:
+        """The cells that hold any of these samples."""
+        return np.asarray(self._split(samples).any(axis=-1))
+
+    def samples_in(self, cells: np.ndarray) -> np.ndarray:
+        """Give each sample the value of its cell."""
+        return cells[:, np.minimum(np.arange(self.samples) // self.length, self.count - 1)]
+
+    def _split(self, iq: np.ndarray) -> np.ndarray:
         return iq[:, : self.count * self.length].reshape(self.lines, self.count, self.length)

@@ -13,7 +13,7 @@ _SAFE_PEAK = 1e-3, 1e7  # Fourth powers of these still fit single precision.
 
 
 class Frames:
-    """`frames[index]` is finite I/Q, (line, sample), multiplied by `gain`."""
+    """`frames[index]` is I/Q, (line, sample), multiplied by `gain`. NaN has become zero."""
 
     def __init__(self, acquisition: Acquisition, plane: int, needed: Iterable[int]) -> None:
         self._acquisition, self._plane = acquisition, plane

@@ -22,7 +22,7 @@ from ...executors.threads import in_order
 from ...scan_conversion.axis import Axis
 from ..storage import Map
 from . import FramePair
-from .windows import SILENCE, box_mean, lines_across
+from .windows import EPSILON, box_mean, lines_across
 
 _DETAIL_MM, _STRUCTURE_MM = 1.0, 2.0
 _MAX_DISTANCE_MM = 1.5  # Planes that are farther apart see other tissue.
@@ -45,7 +45,7 @@ def measure_residual_um(pair: FramePair, found_um: Floats, sampling: Sampling) -
     left = pair.denoised() * pair.reference.conj() * phasor(-found_um / pair.um_per_rad)
     for _ in range(2):
         left = _window_mean(left, _DETAIL_MM, sampling)
-    return left.imag / (np.abs(left) + SILENCE) * pair.um_per_rad
+    return left.imag / (np.abs(left) + EPSILON) * pair.um_per_rad
 
 
 def fuse_planes(
@@ -91,7 +91,7 @@ def _change_um(
     departure_um = own.displacement_um - between_um
     own_variance = own.std_um**2
     variance = own_variance + (share_before * before.std_um) ** 2
-    variance += (share_after * after.std_um) ** 2 + SILENCE
+    variance += (share_after * after.std_um) ** 2 + EPSILON
     noise = _noise_share(departure_um**2 / variance, _DEPARTURE_MARGIN, _STRUCTURE_MM, sampling)
 
     lost_um = (before.residual_um + own.residual_um + after.residual_um) / 3
@@ -106,7 +106,7 @@ def _noise_share(power: Floats, margin: float, window_mm: float, sampling: Sampl
         return np.ones_like(power)
     usual = np.median(power[is_known][::_MEDIAN_STRIDE]) / _MEDIAN_OF_SQUARED_NORMAL
     local = _window_mean(np.where(is_known, power, usual), window_mm, sampling)
-    return np.minimum(margin * usual / (local + SILENCE), 1)
+    return np.minimum(margin * usual / (local + EPSILON), 1)
 
 
 def _window_mean(values: np.ndarray, size_mm: float, sampling: Sampling) -> np.ndarray:

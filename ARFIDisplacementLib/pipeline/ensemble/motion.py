@@ -1,105 +1,181 @@
-"""Background motion: a polynomial in time, fitted before the push and after recovery.
+"""Background motion: a polynomial in time, fitted where the push does not act.
 
-Every push has its own, so each line is fitted alone. Along a line the motion is smooth, and
-a few terms in depth describe it; a fit to each sample would add that sample's noise.
+This is the extrapolating motion filter of ARFI (Giannantonio et al., Ultrasonic Imaging 33(1),
+2011). Every push has its own motion, so each line is fitted alone. A few terms in depth
+describe most of it. More detail, and acceleration, are removed only where they stand out of
+the noise, since each term adds noise of its own.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
-from numpy.polynomial import legendre, polynomial
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Mask
 from ...estimators.loupas import angle
-from .cells import Cells
-from .unwrapping import path_um
-from .windows import SILENCE
+from .path import Change, Path
+from .recovery import Evidence
+from .smoothing import line_means, local_part, polynomial_in_depth, significant_by_line
+from .windows import EPSILON, dilate
 
 _DEPTH_PER_TERM_MM = 10
 _MAX_DEPTH_DEGREE = 4
-_RIDGE = np.array([1e-9, 1e-5, 1e-4, 1e-4, 1e-4])
-_OUTLIER_UM = 8.0
-_REWEIGHTINGS = 3
+_PASSES = 4  # Local motion bends the polynomial, so the two are fitted in turn.
+# Local motion in the late frames. At 0.5 ms it is a fifth of that.
+_NEGLIGIBLE_UM, _ROUGH_UM = 0.5, 10.0
+_UNRECOVERED_SPREAD = 0.7  # Tissues differ by about this much of the unrecovered part.
+_WAVE_UM = 0.3
+_MAX_RECOVERY_PER_MS = 0.06  # Of the push, at 4 ms, for time constants up to 2 ms.
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """`terms_um[n]`, (line, sample), goes with the (n + 1)th power of the scaled time."""
+    """Arrays are (line, sample). `is_unknown` has the cells in which the fit cannot be right."""
 
-    terms_um: Floats
+    um_per_ms: Floats
+    um_per_ms2: Floats | float
     anchor_ms: float
-    span_ms: float
+    is_unknown: Mask
 
     def at(self, time_ms: float) -> Floats:
         """The displacement since the anchor."""
-        powers = ((time_ms - self.anchor_ms) / self.span_ms) ** np.arange(1, len(self.terms_um) + 1)
-        return np.einsum("n,nls->ls", powers.astype(np.float32), self.terms_um)
+        since_ms = float(time_ms - self.anchor_ms)
+        return (self.um_per_ms + self.um_per_ms2 * since_ms) * since_ms
 
     @property
     def speed_um_per_ms(self) -> float:
         """The median over the lines, at half depth."""
-        middle_um = self.terms_um[..., self.terms_um.shape[-1] // 2].sum(axis=0)
-        return float(np.median(np.abs(middle_um))) / self.span_ms
+        speeds = self.um_per_ms[~self.is_unknown.all(axis=1), self.um_per_ms.shape[1] // 2]
+        return float(np.median(np.abs(speeds))) if speeds.size else np.nan
 
 
-def fit_background(
-    cells: Cells,
-    time_ms: Floats,
-    references: Sequence[int],
-    outline: Sequence[int],
-    fitted: Sequence[int],
-    order: int,
-) -> Background:
-    """Follow the tissue through `outline`; fit `references` and the `fitted` frames in it."""
-    anchor, last = references[-1], fitted[-1]
-    path, frames = [*references, *outline], [*references, *fitted]
-    span_ms = float(time_ms[last] - time_ms[anchor])
-    scaled_time = (time_ms[frames] - time_ms[anchor]) / span_ms
-    to_terms = np.linalg.pinv(polynomial.polyvander(scaled_time, order))[1:]
-    trust, um_per_rad = cells.trust(path), cells.um_per_rad(anchor)
-    depth_mm = cells.samples * cells.sampling.sample_spacing_mm
-    degree = int(np.clip(depth_mm / _DEPTH_PER_TERM_MM, 1, _MAX_DEPTH_DEGREE))
-
-    def fit(moved_um: Floats) -> Background:
-        terms = np.einsum("nf,flc->nlc", to_terms, moved_um)
-        terms_um = np.array([smooth_in_depth(cells, term, trust, degree) for term in terms])
-        return Background(terms_um, time_ms[anchor], span_ms)
-
-    moved_um = path_um(cells, time_ms, path, anchor)[[path.index(frame) for frame in frames]]
-    # Summed steps cannot wrap, but their errors add up. Measuring the last frame against the
-    # anchor itself shows those errors, with that of the echo's frequency.
-    rough_um = fit(moved_um).at(time_ms[last])
-    still = cells.carrier(anchor).undo(cells.frames[last], rough_um)
-    left_um = angle(cells.cross(cells.frames[anchor], still)) * um_per_rad
-    error_um = moved_um[-1] - (cells.at_centres(rough_um) + left_um)
-    return fit(moved_um - scaled_time[:, None, None] * error_um)
+def fit_background(path: Path, weights: Floats) -> Background:
+    """Fit the cells of `path`, each with its weight."""
+    schedule, cells = path.schedule, path.cells
+    um_per_ms2: Floats | float = 0.0
+    if not schedule.has_reference_before_push:
+        needed, um_per_ms = path.pushed, _drift_after_recovery(path, weights)
+    elif not schedule.recovered:
+        needed = path.pushed if schedule.unrecovered_share is None else path.late
+        um_per_ms = _confirmed_motion(path, weights)
+    else:
+        needed = path.late
+        if schedule.settings.motion_order == 2:
+            needed = bend = path.middle.without_drift(path.late)
+            um_per_ms2 = _smooth(path, bend.um, bend.ms2, weights)
+        elif len(path.references) > 1:
+            um_per_ms2 = _confirmed_motion(path, weights)
+        else:
+            um_per_ms2 = _certain_acceleration(path, weights)
+        um_per_ms = _drift(path, weights, um_per_ms2)
+    um_per_ms = np.broadcast_to(um_per_ms, (cells.lines, cells.samples))
+    is_unknown = np.broadcast_to(np.isnan(needed.um).all(axis=1, keepdims=True), weights.shape)
+    if not schedule.has_reference_before_push:
+        is_unknown = is_unknown | _is_displaced_in_references(path, weights, um_per_ms)
+    return Background(um_per_ms, um_per_ms2, schedule.time_ms[path.anchor], is_unknown)
 
 
-def smooth_in_depth(cells: Cells, values_um: Floats, trust: Floats, degree: int) -> Floats:
-    """A robust polynomial through each line's cells, as (line, sample).
-
-    Clutter stands still while tissue drifts, so cells far from the fit lose their weight.
-    """
-    degree = min(degree, (cells.count - 1) // 2)
-    at_cells, at_samples = (
-        legendre.legvander(2 * position / cells.samples - 1, degree)
-        for position in (cells.centres, np.arange(cells.samples))
-    )
-    products = np.einsum("ci,cj->cij", at_cells, at_cells).reshape(cells.count, -1)
-    fit_um = _weighted_median(values_um, trust)
-    for _ in range(_REWEIGHTINGS):
-        weights = trust / (1 + ((values_um - fit_um) / _OUTLIER_UM) ** 2)
-        weights /= weights.sum(axis=1, keepdims=True) + SILENCE
-        normal = (weights @ products).reshape(-1, degree + 1, degree + 1)
-        moments = (weights * values_um) @ at_cells
-        terms = np.linalg.solve(normal + np.diag(_RIDGE[: degree + 1]), moments[..., None])[..., 0]
-        fit_um = terms @ at_cells.T
-    return np.einsum("li,is->ls", terms.astype(np.float32), at_samples.T.astype(np.float32, "C"))
+def fit_between_references(path: Path, weights: Floats) -> Background:
+    """Enough to align the references with each other, if the motion is not removed."""
+    change = path.within_references
+    um_per_ms = polynomial_in_depth(path.cells, change.um / change.ms, weights, degree=1)
+    is_unknown = np.zeros(weights.shape, bool)
+    return Background(um_per_ms, 0.0, path.schedule.time_ms[path.anchor], is_unknown)
 
 
-def _weighted_median(values: Floats, weights: Floats) -> Floats:
-    order = np.argsort(values, axis=1)
-    below = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
-    middle = np.argmax(below >= below[:, -1:] / 2, axis=1, keepdims=True)
-    return np.take_along_axis(values, np.take_along_axis(order, middle, axis=1), axis=1)
+def _drift(path: Path, weights: Floats, um_per_ms2: Floats | float) -> Floats:
+    """The speed that takes the tissue from the references to the late frames."""
+    cells, late, time_ms = path.cells, path.late, path.schedule.time_ms
+    at_cells = cells.at_centres(np.broadcast_to(um_per_ms2, (cells.lines, cells.samples)))
+    steady_um = late.um - at_cells * late.ms2
+    rough_um_per_ms = _smooth(path, steady_um, late.ms, weights, _ROUGH_UM)
+
+    def error_um_per_ms(first: int, last: int) -> Floats:
+        """Summed steps cannot wrap, but their errors add up. One direct step shows those."""
+        first_ms, last_ms = (float(time_ms[each] - time_ms[path.anchor]) for each in (first, last))
+        rough_um = (rough_um_per_ms + um_per_ms2 * (first_ms + last_ms)) * (last_ms - first_ms)
+        moved_back = cells.carrier(path.anchor).undo(cells.frames[last], rough_um)
+        left_um = angle(cells.cross(cells.frames[first], moved_back)) * cells.um_per_rad(
+            path.anchor
+        )
+        summed_um = path.position_um(last) - path.position_um(first)
+        return (summed_um - cells.means(rough_um) - left_um) / (last_ms - first_ms)
+
+    # Where the last frame or the anchor is unusable, the frames before them serve.
+    error = np.full_like(steady_um, np.nan)
+    lasts = [frame for frame in path.schedule.late[::-1] if frame in path.frames][:2]
+    for first, last in zip(cycle(path.references[::-1]), lasts):
+        if (np.isnan(error) & (weights > 0)).any():
+            error = np.where(np.isnan(error), error_um_per_ms(first, last), error)
+    return _smooth(path, steady_um - np.nan_to_num(error) * late.ms, late.ms, weights)
+
+
+def _confirmed_motion(path: Path, weights: Floats) -> Floats:
+    """Acceleration, or a short ensemble's drift, as far as the references show it."""
+    cells, share = path.cells, path.schedule.unrecovered_share
+    evidence = Evidence.of(path)
+    found = np.zeros((cells.lines, cells.samples), np.float32)
+    if share is not None:
+        # Where tissue recovers faster or slower than usual, that must not pass for motion.
+        strong_um = np.quantile(np.abs(np.nan_to_num(evidence.pushed.um)) * (weights > 0), 0.9)
+        floor_um = max(float(_UNRECOVERED_SPREAD * share * strong_um), _NEGLIGIBLE_UM)
+        found = _smooth(path, *evidence.without_push(share), weights, floor_um, degree=0)
+    return found + significant_by_line(evidence.references.value - cells.at_centres(found), weights)
+
+
+def _certain_acceleration(path: Path, weights: Floats) -> float:
+    """With one reference, only middle frames that lag behind the line: the push cannot do that."""
+    bend = path.middle.without_drift(path.late)
+    by_line = significant_by_line(bend.um / bend.ms2, weights)
+    return max(float(np.median(by_line)), 0.0)
+
+
+def _drift_after_recovery(path: Path, weights: Floats) -> Floats:
+    """The speed between the last frames, unless a wave or the end of the recovery explains it."""
+    middle = path.schedule.middle
+    drift: Change = path.middle if middle else path.within_references
+    speeds = drift.um / drift.ms
+    by_line, precision = line_means(speeds, weights)
+    usual = float(np.median(by_line[precision > 0])) if precision.any() else 0.0
+    if middle and (before := [frame for frame in path.tracked if frame < middle[0]]):
+        # Drift is steady, so a line keeps only as much of its own speed as it had earlier too.
+        earlier = path.since_rest(before[-1:]).minus(drift)
+        steady = np.median(
+            [line_means(earlier.um / earlier.ms, weights)[0], by_line, 0 * by_line + usual], axis=0
+        )
+        speeds = speeds + (steady - by_line)[:, None]
+    push_um = line_means(path.pushed.um - usual * path.pushed.ms, weights)[0]
+    if 0 < -usual < _MAX_RECOVERY_PER_MS * np.average(push_um, weights=precision + EPSILON):
+        speeds = speeds - usual
+    return significant_by_line(speeds, weights)
+
+
+def _is_displaced_in_references(path: Path, weights: Floats, um_per_ms: Floats) -> Mask:
+    """A shear wave can still be passing in the last frames. The frames before then read below 0."""
+    left_um = path.middle.um - path.cells.at_centres(um_per_ms) * path.middle.ms
+    return dilate(local_part(path.cells, left_um, weights, _WAVE_UM) < 0, 2, 1)
+
+
+def _smooth(
+    path: Path,
+    change_um: Floats,
+    um_per_unit: Floats,
+    weights: Floats,
+    floor_um: float = _NEGLIGIBLE_UM,
+    degree: int | None = None,
+) -> Floats:
+    """`change_um / um_per_unit` at each sample: a polynomial along the line, and local detail."""
+    cells = path.cells
+    if degree is None:
+        depth_mm = cells.samples * cells.sampling.sample_spacing_mm
+        degree = int(np.clip(depth_mm / _DEPTH_PER_TERM_MM, 1, _MAX_DEPTH_DEGREE))
+    usual = np.abs(np.nan_to_num(um_per_unit)).max() or 1.0
+    values_um = change_um * (usual / um_per_unit)
+    local_um = np.zeros((cells.lines, cells.samples), np.float32)
+    for _ in range(_PASSES):
+        along_um = polynomial_in_depth(cells, values_um - cells.means(local_um), weights, degree)
+        left_um = values_um - cells.means(along_um + local_um)
+        if not (more_um := local_part(cells, left_um, weights, floor_um)).any():
+            break
+        local_um += cells.at_samples(more_um)
+    return (along_um + local_um) / usual

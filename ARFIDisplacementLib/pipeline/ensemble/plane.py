@@ -7,24 +7,24 @@ from functools import cache, cached_property
 import numpy as np
 
 from ...core.acquisition import Acquisition
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import Complexes, Floats, Mask
+from ...core.causes import Cause
+from ...estimators.loupas import correlation
 from .averaging import average_in_time
-from .carrier import Carrier
-from .cells import Cells
-from .direction import pushed_towards_probe
-from .frames import Frames
-from .motion import Background, fit_background, smooth_in_depth
+from .confidence import MIN_CONFIDENCE, confidence
+from .inspection import Inspection
+from .motion import Background, fit_background, fit_between_references
 from .schedule import Schedule
-from .screening import Screen
-from .unwrapping import could_wrap, path_um, smooth_path_um
+from .unwrapping import could_wrap, smooth_path_um
 
 
 @dataclass(frozen=True, eq=False)
 class FramePair:
     """The displacement at `frame` is `offset_um` plus that from `reference` to `tracked`.
 
-    `denoised()` may stand in for `tracked`: it is averaged with its neighbours in time.
-    `um_per_rad` turns phase into displacement at each depth.
+    Arrays are (line, sample). The frames are zero wherever `causes` is not, so that bad samples
+    cannot affect good ones. `denoised()` may stand in for `tracked`: it is averaged with its
+    neighbours in time. `um_per_rad` turns phase into displacement at each depth.
     """
 
     frame: int
@@ -32,67 +32,48 @@ class FramePair:
     tracked: Complexes
     denoised: Callable[[], Complexes]
     um_per_rad: Floats
+    causes: np.ndarray
+    confidence: Floats
+    correlation: Floats
     offset_um: Floats | float = 0.0
 
 
 class PlaneEnsemble:
-    """Reads only the frames that the `kept` ones call for. Displacement counts from the last
+    """Reads only the frames that the `kept` ones need. Displacement counts from the last
     clean reference, the anchor."""
 
     def __init__(
         self, acquisition: Acquisition, plane: int, schedule: Schedule, kept: Sequence[int]
     ) -> None:
         self._schedule, self._kept = schedule, set(kept)
-        until = schedule.until(kept) if kept else []
-        is_outlined = schedule.fitted or not kept
-        needed = {
-            *schedule.references,
-            *until,
-            *(schedule.outline if is_outlined else schedule.early),
-        }
-        self._frames = Frames(acquisition, plane, needed)
-        self._cells = Cells(self._frames, acquisition.sampling, schedule.references[0])
-        self._screen = Screen(self._cells, schedule.references, schedule.early)
-        self._anchor = self._screen.references[-1]
-        self._tracked = self._screen.tracked(until)
-        clean = {*self._screen.references, *self._screen.early, *self._tracked}
-        self.spoiled = {*schedule.references, *schedule.early, *until} - clean
-
-    @property
-    def has_echo(self) -> bool:
-        path = [self._anchor, *self._screen.early]
-        return bool(np.mean(self._cells.trust(path) > 0.02) > 0.05)
-
-    def is_pushed_towards_probe(self) -> bool:
-        outline = self._screen.tracked(self._schedule.outline)
-        references, time_ms = self._screen.references, self._schedule.time_ms
-        return pushed_towards_probe(self._cells, time_ms, references, outline)
+        self._inspection = inspection = Inspection(acquisition, plane, schedule, kept)
+        self._frames, self._cells = inspection.frames, inspection.cells
+        self._anchor, self.spoiled = inspection.references[-1], inspection.spoiled
+        self._carrier = self._cells.carrier(self._anchor)
 
     @cached_property
     def background(self) -> Background | None:
-        """None if the schedule has no frames to fit, or all of them are spoiled."""
-        schedule = self._schedule
-        outline = self._screen.tracked(schedule.outline) if schedule.fitted else []
-        fitted = [frame for frame in schedule.fitted if frame in outline]
-        if len(fitted) < schedule.motion_order:
+        """The motion that is removed, if any."""
+        if not self._schedule.removes_motion:
             return None
-        references, order = self._screen.references, schedule.motion_order
-        return fit_background(self._cells, schedule.time_ms, references, outline, fitted, order)
+        return fit_background(self._inspection.path, self._inspection.fit_weights)
 
     @cached_property
     def reference(self) -> Complexes:
-        """The mean of the clean references, each moved to where the anchor has it."""
-        references = self._screen.references
-        total = self._frames[self._anchor]
-        for at, frame in enumerate(references[:-1]):
-            if self.background:
-                shift_um = self.background.at(self._schedule.time_ms[frame])
-            else:
-                cells, path = self._cells, references[at:]
-                cell_um = path_um(cells, self._schedule.time_ms, path, self._anchor)[0]
-                shift_um = smooth_in_depth(cells, cell_um, cells.trust(path), degree=1)
-            total = total + self._carrier.undo(self._frames[frame], shift_um)
-        return total * (1 / len(references))
+        """The mean of the references' usable samples, each moved to where the anchor has it."""
+        inspection = self._inspection
+        motion = self.background
+        if len(inspection.references) > 1 and not motion:
+            motion = fit_between_references(inspection.path, inspection.fit_weights)
+        total, count = (
+            np.zeros_like(self._frames[self._anchor], kind) for kind in (None, np.float32)
+        )
+        for frame in inspection.references:
+            iq, is_usable = self._frames[frame], ~inspection.unusable_samples(frame)
+            if motion and frame != self._anchor:
+                iq = self._carrier.undo(iq, motion.at(self._schedule.time_ms[frame]))
+            total, count = total + iq * is_usable, count + is_usable
+        return total * (1 / np.maximum(count, 1))
 
     @property
     def envelope(self) -> Floats:
@@ -100,53 +81,87 @@ class PlaneEnsemble:
 
     def anchored_pairs(self) -> Iterator[FramePair]:
         """Each clean kept frame against the references."""
-        frames = self._usable_frames()
-        drift_um = (self._cells.at_centres(self._background_um(frame)) for frame in frames)
-        pushes = smooth_path_um(self._cells, [self._anchor, *frames], drift_um)
+        cells, inspection = self._cells, self._inspection
+        frames = self._route({*inspection.tracked, *inspection.path.tracked})
+        is_masked = cells.at_centres(self._causes) != Cause.MEASURED
+        drift_um = (cells.at_centres(self._background_um(frame)) for frame in frames)
+        unusable = (inspection.unusable_cells(each) | is_masked for each in [self._anchor, *frames])
+        pushes = smooth_path_um(cells, [self._anchor, *frames], drift_um, unusable)
         for frame, (push_um, coherence) in zip(frames, pushes, strict=True):
-            if frame not in self._kept:
+            if frame not in self._kept or frame not in inspection.tracked:
                 continue
-            background_um = self._background_um(frame)
             # The first step has no earlier one to be unwrapped by.
-            if frame != frames[0] and could_wrap(self._cells, push_um, coherence):
-                offset_um = self._cells.at_samples(push_um)
-                yield self._pair(frame, background_um + offset_um, offset_um)
-            else:
-                yield self._pair(frame, background_um)
+            is_far = frame != frames[0] and could_wrap(cells, push_um, coherence)
+            yield self._pair(frame, self.reference, cells.at_samples(push_um) if is_far else 0.0)
 
     def progressive_pairs(self) -> Iterator[FramePair]:
-        """Each clean frame up to the last kept one, against the frame before it."""
+        """Each clean frame up to the last kept one, against the frame before it.
+
+        Where a frame has no estimate, the next step starts from the last frame that had one.
+        """
         previous = self.reference
-        for frame in self._usable_frames():
-            still = self._carrier.undo(self._frames[frame], self._background_um(frame))
-            yield FramePair(frame, previous, still, still.view, self._carrier.um_per_rad)
-            previous = still
+        for frame in self._route(set(self._inspection.tracked)):
+            pair = self._pair(frame, previous)
+            yield pair
+            previous = np.where(pair.causes == Cause.MEASURED, pair.tracked, previous)
 
-    def _usable_frames(self) -> list[int]:
-        """A plane whose background could not be fitted must not join those that lost theirs."""
-        if self._schedule.fitted and not self.background:
-            return []
-        return [frame for frame in self._tracked if frame <= max(self._kept)]
+    def _route(self, frames: set[int]) -> list[int]:
+        """Those of the frames that lead from the anchor to the farthest kept one, in that order."""
+        if self._schedule.has_reference_before_push:
+            return sorted(frame for frame in frames if frame <= max(self._kept))
+        earlier = [frame for frame in frames if min(self._kept) <= frame < self._anchor]
+        return sorted(earlier, reverse=True) + sorted(
+            f for f in frames if self._anchor < f <= max(self._kept)
+        )
 
-    def _pair(self, frame: int, shift_um: Floats, offset_um: Floats | float = 0.0) -> FramePair:
+    @cached_property
+    def _causes(self) -> np.ndarray:
+        """Those that hold at all times."""
+        causes = self._inspection.causes.copy()
+        if self.background:
+            is_unknown = self._cells.samples_in(self.background.is_unknown)
+            causes[is_unknown & (causes == Cause.MEASURED)] = Cause.UNKNOWN_MOTION
+        references = self._inspection.references
+        is_lost = np.all([self._inspection.unusable_samples(each) for each in references], axis=0)
+        causes[is_lost] = Cause.LOST_DATA
+        return causes
+
+    def _pair(self, frame: int, reference: Complexes, offset_um: Floats | float = 0.0) -> FramePair:
+        inspection, settings = self._inspection, self._schedule.settings
+        shift_um = self._background_um(frame) + offset_um
         tracked = self._carrier.undo(self._frames[frame], shift_um)
+        causes = np.where(
+            inspection.unusable_samples(frame), np.uint8(Cause.LOST_DATA), self._causes
+        )
+        sampling, is_lost = self._cells.sampling, causes == Cause.LOST_DATA
+        agreement = confidence(reference, tracked, sampling, causes != Cause.MEASURED)
+        kernel = {key: getattr(settings, key) for key in ("kernel_wavelengths", "kernel_lines")}
+        similarity = correlation(reference, tracked, sampling, **kernel) * ~is_lost
+        is_weak = agreement < MIN_CONFIDENCE if settings.mask else similarity == 0
+        causes[is_weak & (causes == Cause.MEASURED)] = Cause.WEAK_ECHO
+        is_measured: Mask = causes == Cause.MEASURED
+        tracked = tracked * is_measured
 
         @cache
         def denoised() -> Complexes:
-            if not self._schedule.averages_in_time:
-                return tracked
-            mean = average_in_time(self._cells, self._schedule.time_ms, self._tracked, frame)
-            return tracked if mean is None else self._carrier.undo(mean, shift_um)
+            mean = average_in_time(inspection, frame)
+            return tracked if mean is None else self._carrier.undo(mean, shift_um) * is_measured
 
         return FramePair(
-            frame, self.reference, tracked, denoised, self._carrier.um_per_rad, offset_um
+            frame=frame,
+            reference=reference * is_measured,
+            tracked=tracked,
+            denoised=denoised
+            if settings.denoise and settings.tracking == "anchored"
+            else tracked.view,
+            um_per_rad=self._carrier.um_per_rad,
+            causes=causes,
+            confidence=agreement,
+            correlation=similarity,
+            offset_um=offset_um,
         )
 
     def _background_um(self, frame: int) -> Floats:
         if self.background:
             return self.background.at(self._schedule.time_ms[frame])
         return np.zeros((self._cells.lines, self._cells.samples), np.float32)
-
-    @property
-    def _carrier(self) -> Carrier:
-        return self._cells.carrier(self._anchor)

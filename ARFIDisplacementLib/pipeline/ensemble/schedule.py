@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...core.arrays import Floats, Mask
 from ...core.errors import ArfiError
 from ...core.settings import Settings
-from ...estimators.run import methods_of
 
 EARLIEST_RECOVERY_MS = 3.0
 AVERAGING_REACH_MS = 0.3
@@ -16,63 +16,123 @@ _EARLY_MS, _MIN_EARLY_FRAMES = 1.0, 7
 _LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
 _STRIDE_SHARE = 0.4  # Of the time since the push: no step holds over 15% of the recovery.
 _LINE_FIT_FRAMES, _MAX_FIT_FRAMES = 3, 8
+# Shares of the late frames' time. The best is a compromise between noise and recovery.
+_MIDDLE_RANGE, _BEST_MIDDLE = (0.4, 0.87), 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """Ascending frame indices. `fitted` is empty where background motion is not removed."""
+    """Ascending frame indices.
+
+    Attributes:
+        references: The frames in which the tissue is at rest.
+        tracked: The frames that can be estimated.
+        recovered: The frames after recovery, to which background motion is fitted.
+            Empty if the ensemble ends before that.
+        settings: Those of the run.
+        unrecovered_share: What is left of the early displacement in the frames that show
+            acceleration, or drift if none is `recovered`. None if the references show neither.
+    """
 
     time_ms: Floats
     references: list[int]
     tracked: list[int]
-    fitted: list[int]
-    motion_order: int
-    averages_in_time: bool
+    recovered: list[int]
+    settings: Settings
+    unrecovered_share: float | None = None
 
     @classmethod
     def of(cls, time_ms: Floats, usable: Mask, settings: Settings) -> "Schedule":
         time_ms, usable = np.asarray(time_ms, dtype=float), np.asarray(usable, dtype=bool)
         references = np.flatnonzero(usable & (time_ms < 0)).tolist()
         tracked = np.flatnonzero(usable & (time_ms >= 0)).tolist()
-        if not references or not tracked:
-            missing = "frame after the push" if references else "reference frame"
+        if not tracked:
             raise ArfiError(
-                f"There is no usable {missing}. References have negative times, and tracked "
-                "frames have times from 0 on: check time_ms and usable."
+                "There is no usable frame after the push. Tracked frames have times from 0 on: "
+                "check time_ms and usable."
             )
-        fitted = _fitted(time_ms, tracked, settings) if settings.motion_filter else []
-        is_denoised = any(method.is_denoised for method in methods_of(settings))
-        return cls(time_ms, references, tracked, fitted, settings.motion_order, is_denoised)
+        if references:
+            return cls(time_ms, references, tracked, _latest(time_ms, tracked, settings), settings)
+        references = _latest(time_ms, tracked[1:], settings.changed(motion_order=1))
+        if not references:
+            raise ArfiError(
+                "There is no usable reference frame: none before the push, and none after the "
+                f"tissue has recovered (from {settings.recovery_ms or EARLIEST_RECOVERY_MS:g} ms "
+                "on). Check time_ms and usable, or set recovery_ms if this tissue recovers sooner."
+            )
+        tracked = [frame for frame in tracked if frame not in references]
+        return cls(time_ms, references, tracked, [], settings)
 
     @property
+    def has_reference_before_push(self) -> bool:
+        return bool(self.time_ms[self.references[0]] < 0)
+
+    @property
+    def has_two_frames_at_rest(self) -> bool:
+        """It takes two to tell background motion from the push."""
+        return len(self.references) + len(self.recovered) > 1
+
+    @property
+    def removes_motion(self) -> bool:
+        return self.settings.motion_filter and self.has_two_frames_at_rest
+
+    @cached_property
     def early(self) -> list[int]:
         """The tracked frames that may hold reverberation, and in which tissue moves fastest."""
         count = int(np.sum(self.time_ms[self.tracked] <= _EARLY_MS))
         return self.tracked[: max(count, _MIN_EARLY_FRAMES)]
 
-    @property
-    def outline(self) -> list[int]:
-        """Just enough tracked frames to follow the tissue until it has recovered."""
-        frames = self.early
-        end = (self.fitted or self.tracked)[-1]
-        later = [frame for frame in self.tracked[len(frames) :] if frame <= end]
+    @cached_property
+    def late(self) -> list[int]:
+        """The frames in which the least of the push is left."""
+        if not self.has_reference_before_push:
+            return self.references
+        if self.settings.motion_order == 2 and self.recovered:
+            return self.recovered[len(self.recovered) // 2 :]
+        return self.recovered or self.tracked[-1:]
+
+    @cached_property
+    def middle(self) -> list[int]:
+        """Frames before the late ones, which show how the background motion bends."""
+        if self.settings.motion_order == 2 and self.recovered:
+            return self.recovered[: len(self.recovered) // 2]
+        if self.has_reference_before_push and not self.recovered:
+            return []
+        share = self.time_ms / self.time_ms[self.late].mean()
+        low, high = _MIDDLE_RANGE
+        frames = [each for each in self.tracked if low < share[each] < high and each < self.late[0]]
+        return sorted(frames, key=lambda frame: abs(share[frame] - _BEST_MIDDLE))[:1]
+
+    @cached_property
+    def unwrapping_frames(self) -> list[int]:
+        """Just enough tracked frames to follow the tissue up to the late ones."""
+        frames, needed = [*self.early], {*self.middle, *self.late}
+        later = [frame for frame in self.tracked[len(frames) :] if frame <= self.late[-1]]
         for frame, following in zip(later, [*later[1:], None], strict=False):
             if (
                 following is None
-                or frame in self.fitted
+                or frame in needed
                 or self.time_ms[following] > (1 + _STRIDE_SHARE) * self.time_ms[frames[-1]]
             ):
                 frames.append(frame)
         return frames
 
-    def until(self, kept: Sequence[int]) -> list[int]:
-        """Every tracked frame up to the last one kept, and the neighbours that it averages."""
-        last_ms = self.time_ms[max(kept)] + AVERAGING_REACH_MS
-        return [frame for frame in self.tracked if self.time_ms[frame] <= last_ms]
+    def frames_for(self, kept: Sequence[int]) -> list[int]:
+        """The tracked frames from the references to the kept ones, and those averaged with them."""
+        time_ms = self.time_ms
+        if not kept:
+            return []
+        first_ms, last_ms = time_ms[min(kept)], time_ms[max(kept)]
+        if self.has_reference_before_push:
+            first_ms = 0.0
+        elif self.settings.tracking == "progressive":
+            last_ms = max(last_ms, time_ms[self.references[-1]])
+        reach_ms = AVERAGING_REACH_MS
+        return [f for f in self.tracked if first_ms - reach_ms <= time_ms[f] <= last_ms + reach_ms]
 
 
-def _fitted(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int]:
-    """By default the latest frames, as what is left of the push in them biases the fit."""
+def _latest(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int]:
+    """Recovered frames. By default the latest, as what is left of the push biases the fit."""
     recovery_ms = settings.recovery_ms or EARLIEST_RECOVERY_MS
     late = [frame for frame in tracked if time_ms[frame] >= recovery_ms - 1e-6]
     if len(late) < settings.motion_order:

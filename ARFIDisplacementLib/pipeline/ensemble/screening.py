@@ -1,7 +1,8 @@
 """Finding the frames that hold a push or its reverberation, whatever the file says of them.
 
-Such a frame is less like its neighbour than two calm frames are like each other. Fast tissue
-is too, but it only reshapes the echo, whereas reverberation adds to its power.
+Such a frame is less like its neighbour than two clean frames are like each other. Fast tissue
+is too, but it only reshapes the echo, whereas reverberation adds to its power. A frame that is
+damaged on some lines only is kept, and `Screen.damaged` gives those parts.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,31 +10,46 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...core.arrays import Mask
 from .cells import Cells
-from .windows import SILENCE, box_mean
+from .defects import missing_samples
+from .windows import EPSILON, box_mean, dilate
 
-_CALM_CANDIDATES = 3
-_ECHO_COHERENCE = 0.55
+_BASELINE_CANDIDATES = 3
+_ECHO_COHERENCE = 0.55  # A cell of noise alone seldom averages more.
 # Losses of coherence, beyond those of noise.
-_SLIGHT_LOSS, _GROSS_LOSS = 0.01, 0.25
+_SLIGHT_LOSS, _LINE_LOSS, _GROSS_LOSS, _DAMAGE_LOSS = 0.01, 0.05, 0.25, 0.35
 _LOSS_PER_RAD_SQUARED = 0.03  # What motion itself costs a broadband echo.
+_MIN_CLEAN_LINES_SHARE = 0.2
+_MIN_JUDGED_COHERENCE = 0.75  # A weaker echo varies by as much as damage would change it.
 
 
 class Screen:
     """The clean `references` and `early` tracked frames of one plane."""
 
     def __init__(self, cells: Cells, references: Sequence[int], early: Sequence[int]) -> None:
-        self._last_early = early[-1]
-        steps = [(references[0], early[-1]), *list(pairwise(early))[-_CALM_CANDIDATES:]]
-        self._calm = _Yardstick(cells, steps)
-        start = self._calm.step[1]
+        self._cells, self._last_early = cells, early[-1]
+        self._missing: dict[int, Mask | None] = {}
+        steps = [(references[0], early[-1]), *list(pairwise(early))[-_BASELINE_CANDIDATES:]]
+        self._baseline = _Baseline(self, cells, steps)
+        start = self._baseline.step[1]
         backwards = self._follow(start, [frame for frame in early[::-1] if frame < start])
         onwards = self._follow(start, [frame for frame in early if frame > start])
         self.early = sorted([*backwards, start, *onwards])
 
-        first = self.early[0]
-        best = _Yardstick(cells, [(frame, first) for frame in references])
-        self.references = [frame for frame in references if not best.rejects(frame, first)]
+        # References after the push are far from the early frames, so they judge each other.
+        is_before = references[0] < early[0] or len(references) == 1
+        steps = [(f, self.early[0]) for f in references] if is_before else [*pairwise(references)]
+        best = _Baseline(self, cells, steps)
+        clean = best.step[1]
+        self.references = [f for f in references if f == clean or not best.rejects(f, clean)]
+        self.references = self.references or [best.step[0]]
+
+        frames = sorted([*self.references, *self.early])
+        links = [cells.link(*step) for step in pairwise(frames)]
+        self.coherence = _upper_median([link.coherence for link in links])
+        """In each cell, between clean frames. It is SNR / (1 + SNR)."""
+        self.strip_coherence = _upper_median([link.strip_coherence for link in links])
 
     def tracked(self, frames: Sequence[int]) -> list[int]:
         """The clean ones of ascending tracked frames."""
@@ -41,34 +57,65 @@ class Screen:
         later = [frame for frame in frames if frame > self._last_early]
         return early + self._follow(self.early[-1], later)
 
+    def missing(self, frame: int) -> Mask | None:
+        """The samples that a frame lacks, or None if it is whole."""
+        if frame not in self._missing:
+            samples = missing_samples(self._cells.frames[frame])
+            self._missing[frame] = samples if samples.any() else None
+        return self._missing[frame]
+
+    def damaged(self, frame: int, neighbours: Sequence[int]) -> Mask:
+        """The cells in which a frame is unlike all its neighbours, although they have an echo."""
+        links = (self._cells.link(*sorted((frame, other))) for other in neighbours)
+        loss = self.strip_coherence - np.max([link.strip_coherence for link in links], axis=0)
+        is_damaged = (loss > _DAMAGE_LOSS) & (self.strip_coherence > _MIN_JUDGED_COHERENCE)
+        return dilate(is_damaged, 0, 1) if is_damaged.any() else is_damaged
+
     def _follow(self, start: int, frames: Iterable[int]) -> list[int]:
         clean = [start]
         for frame in frames:
-            if not self._calm.rejects(frame, clean[-1]):
+            if not self._baseline.rejects(frame, clean[-1]):
                 clean.append(frame)
         return clean[1:]
 
 
-class _Yardstick:
+class _Baseline:
     """The most coherent of some steps between frames, in the cells that have an echo."""
 
-    def __init__(self, cells: Cells, steps: Sequence[tuple[int, int]]) -> None:
-        self._cells = cells
+    def __init__(self, screen: Screen, cells: Cells, steps: Sequence[tuple[int, int]]) -> None:
+        self._screen, self._cells = screen, cells
         self.step = max(steps, key=lambda step: cells.link(*step).coherence.mean())
-        coherence = cells.link(*self.step).coherence
-        self._has_echo = box_mean(coherence, lines=5, depths=3) > _ECHO_COHERENCE
-        self._coherence = coherence[self._has_echo]
+        self._coherence = cells.link(*self.step).coherence
+        self._has_echo = box_mean(self._coherence, lines=5, depths=3) > _ECHO_COHERENCE
 
     def rejects(self, frame: int, clean: int) -> bool:
-        if not self._coherence.size:
+        cells, judged = self._cells, self._has_echo
+        if (missing := self._screen.missing(frame)) is not None:
+            if missing.all():
+                return bool(judged.any())
+            judged = judged & ~cells.containing(missing)
+        if (missing := self._screen.missing(clean)) is not None:
+            judged = judged & ~cells.containing(missing)
+        if not judged.any():
             return False
-        link = self._cells.link(*sorted((frame, clean)))
-        for_motion = _LOSS_PER_RAD_SQUARED * link.phase_rad**2
-        losses = self._coherence - (link.coherence + for_motion)[self._has_echo]
-        for_noise = (1 - self._coherence.mean()) / 4 + 4 * losses.std() / np.sqrt(losses.size)
-        loss = losses.mean() - for_noise
+        link = cells.link(*sorted((frame, clean)))
+        losses = self._coherence - link.coherence - _LOSS_PER_RAD_SQUARED * link.phase_rad**2
+        for_noise = (1 - self._coherence[judged].mean()) / 4
+
+        # Lines that lose far more than the best ones are damaged, and do not count for the frame.
+        counts = judged.sum(axis=1)
+        by_line = (losses * judged).sum(axis=1) / np.maximum(counts, 1)
+        least = np.sort(by_line[counts > 0])[int(_MIN_CLEAN_LINES_SHARE * np.count_nonzero(counts))]
+        judged = judged & (by_line <= least + _LINE_LOSS + 4 * for_noise)[:, None]
+
+        losses = losses[judged]
+        loss = losses.mean() - for_noise - 4 * losses.std() / np.sqrt(losses.size)
         if not _SLIGHT_LOSS < loss < _GROSS_LOSS:
             return bool(loss >= _GROSS_LOSS)
-        own, usual = (self._cells.amplitude(each)[self._has_echo] for each in (frame, clean))
+        own, usual = (cells.amplitude(each)[judged] for each in (frame, clean))
         # Added power raises the amplitude by as much as it lowers the coherence.
-        return bool(np.mean(2 * (own - usual) / (own + usual + SILENCE)) > loss / 2)
+        return bool(np.mean(2 * (own - usual) / (own + usual + EPSILON)) > loss / 2)
+
+
+def _upper_median(arrays: list[np.ndarray]) -> np.ndarray:
+    return np.sort(arrays, axis=0)[len(arrays) // 2]

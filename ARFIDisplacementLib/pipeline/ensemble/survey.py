@@ -1,18 +1,31 @@
 """A look at a few planes, which settles what must be the same in all of them."""
 
 from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.acquisition import Acquisition
+from ...core.arrays import Floats
 from ...core.errors import ArfiError
 from ...core.fan import Fan
 from ...core.settings import Settings
 from ...executors.threads import in_order
 from ...scan_conversion.axis import Axis
-from . import PlaneEnsemble, Schedule
+from .inspection import Inspection
+from .recovery import Evidence, unrecovered_share
+from .response import is_reversed
+from .schedule import Schedule
 
 _SURVEYED_PLANES = 5
+
+
+class _Finding(NamedTuple):
+    spoiled: set[int]
+    is_conjugated: bool
+    evidence: Evidence
+    weights: Floats
 
 
 def spread_planes(fan: Fan, count: int) -> list[int]:
@@ -25,18 +38,28 @@ def spread_planes(fan: Fan, count: int) -> list[int]:
 def survey(
     acquisition: Acquisition, stated: Schedule, settings: Settings, threads: int | None
 ) -> tuple[Schedule, list[int]]:
-    """The schedule without the frames that are spoiled in most planes, and those frames."""
-
-    def inspect(plane: int) -> tuple[set[int], bool] | None:
-        ensemble = PlaneEnsemble(acquisition, plane, stated, kept=[])
-        if not ensemble.has_echo:
-            return None
-        return ensemble.spoiled, settings.sign_check and ensemble.is_pushed_towards_probe()
-
+    """The schedule for all planes, and the frames that it lacks because most planes spoil them."""
     planes = spread_planes(acquisition.fan, _SURVEYED_PLANES)
+
+    def inspect(plane: int) -> _Finding | None:
+        inspection = Inspection(acquisition, plane, schedule, kept=[])
+        if not inspection.has_echo:
+            return None
+        path, weights = inspection.path, inspection.fit_weights
+        is_conjugated = settings.sign_check and is_reversed(path, weights)
+        return _Finding(inspection.spoiled, is_conjugated, Evidence.of(path), weights)
+
+    schedule = stated
     findings = [finding for finding in in_order(inspect, planes, threads) if finding]
     majority = len(findings) // 2 + 1
-    if sum(is_reversed for _, is_reversed in findings) >= majority:
+    votes = Counter(frame for finding in findings for frame in finding.spoiled)
+    spoiled = sorted(frame for frame, count in votes.items() if count >= majority)
+    if spoiled:
+        usable = np.array(acquisition.usable, dtype=bool)
+        usable[spoiled] = False
+        schedule = Schedule.of(acquisition.time_ms, usable, settings)
+        findings = [finding for finding in in_order(inspect, planes, threads) if finding]
+    if sum(finding.is_conjugated for finding in findings) >= majority:
         opposite = "false" if acquisition.notes.get("conjugate") == "true" else "true"
         raise ArfiError(
             "The tissue moves towards the probe after the push, so the I/Q is probably "
@@ -44,8 +67,7 @@ def survey(
             f"--set conjugate={opposite}. If the sign is known to be right, and the probe or "
             "the patient moved, turn off sign_check (--no-sign-check)."
         )
-    votes = Counter(frame for spoiled, _ in findings for frame in spoiled)
-    spoiled = sorted(frame for frame, count in votes.items() if count >= majority)
-    usable = np.array(acquisition.usable, dtype=bool)
-    usable[spoiled] = False
-    return Schedule.of(acquisition.time_ms, usable, settings), spoiled
+    if schedule.removes_motion and schedule.has_reference_before_push:
+        share = unrecovered_share([(finding.evidence, finding.weights) for finding in findings])
+        schedule = replace(schedule, unrecovered_share=share)
+    return schedule, spoiled

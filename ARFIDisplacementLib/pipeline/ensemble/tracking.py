@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Mask
 from ...core.causes import Cause
 from ...core.quantities import CAUSE, CONFIDENCE, CORRELATION, DISPLACEMENT, MapKey
 from ...core.sampling import Sampling
 from ...core.settings import Settings
 from ...estimators import Method
 from ...estimators.frame_pairs import Estimator
-from ...estimators.loupas import correlation
 from . import FramePair, PlaneEnsemble
-from .confidence import MIN_CONFIDENCE, confidence
 from .fusion import measure_residual_um
+from .offsets import estimate_pair
 
 PlaneMaps = dict[MapKey, Floats]
 
@@ -41,28 +40,22 @@ class Tracker:
         """Frames, each with its maps as (line, sample). They include every clean kept frame."""
         if self.settings.tracking == "anchored":
             for pair in ensemble.anchored_pairs():
-                yield pair.frame, self._masked(self._measure(pair))
+                yield pair.frame, _masked(self._measure(pair), pair.causes)
             return
-        total = None
+        total: PlaneMaps = {}
         for pair in ensemble.progressive_pairs():
-            step = self._measure(pair)
-            total = {key: _chain(key, total[key], step[key]) for key in step} if total else step
-            yield pair.frame, self._masked(total)
+            step, is_measured = self._measure(pair), pair.causes == Cause.MEASURED
+            total = {key: _chain(key, total.get(key), step[key], is_measured) for key in step}
+            quality = {
+                key: np.where(is_measured, total[key], step[key])
+                for key in (CONFIDENCE, CORRELATION)
+            }
+            yield pair.frame, _masked(total | quality, pair.causes)
 
     def _measure(self, pair: FramePair) -> PlaneMaps:
-        maps = {
-            CONFIDENCE: confidence(pair.reference, pair.tracked, self.sampling),
-            CORRELATION: correlation(
-                pair.reference,
-                pair.tracked,
-                self.sampling,
-                kernel_wavelengths=self.settings.kernel_wavelengths,
-                kernel_lines=self.settings.kernel_lines,
-            ),
-        }
+        maps = {CONFIDENCE: pair.confidence, CORRELATION: pair.correlation}
         for method, estimator in self.estimators.items():
-            tracked = pair.denoised() if method.is_denoised else pair.tracked
-            found = estimator(pair.reference, tracked)
+            found = estimate_pair(method, estimator, pair, self.sampling)
             maps[MapKey(DISPLACEMENT, method.name)] = found.displacement_um + pair.offset_um
             if method.name in self.fused_methods:
                 left_um = measure_residual_um(pair, found.displacement_um, self.sampling)
@@ -71,17 +64,25 @@ class Tracker:
                 maps[MapKey("std", method.name)] = found.std_um
         return maps
 
-    def _masked(self, maps: PlaneMaps) -> PlaneMaps:
-        """All methods lose the same samples. Where there is no signal at all, they always do."""
-        missing = maps[CORRELATION] == 0
-        if self.settings.mask:
-            missing |= maps[CONFIDENCE] < MIN_CONFIDENCE
-        masked = {key: np.where(missing, np.nan, maps[key]) for key in maps if key.method}
-        return maps | masked | {CAUSE: np.where(missing, Cause.WEAK_ECHO, Cause.MEASURED)}
+
+def _masked(maps: PlaneMaps, causes: np.ndarray) -> PlaneMaps:
+    """All methods lose the same samples. One that fails by itself loses only its own."""
+    is_measured = causes == Cause.MEASURED
+    masked = {key: np.where(is_measured, maps[key], np.nan) for key in maps if key.method}
+    for key, values in maps.items():
+        if key.quantity == DISPLACEMENT:
+            causes = np.where(is_measured & ~np.isfinite(values), Cause.METHOD_FAILED, causes)
+    return maps | masked | {CAUSE: causes}
 
 
-def _chain(key: MapKey, total: Floats, step: Floats) -> Floats:
-    """Displacements add, their variances at most add, and quality is the worst step's."""
+def _chain(key: MapKey, total: Floats | None, step: Floats, is_measured: Mask) -> Floats:
+    """Displacements add, their variances at most add, and quality is the worst step's.
+
+    A step that was not measured changes nothing, since the next one covers it.
+    """
+    step = np.where(is_measured, step, 0 if key.method else 1)
+    if total is None:
+        return step
     if key.quantity == DISPLACEMENT:
         return total + step
     return np.hypot(total, step) if key.quantity == "std" else np.minimum(total, step)

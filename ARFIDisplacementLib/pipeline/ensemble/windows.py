@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import Complexes, Floats, Mask
 from ...core.sampling import Sampling
 from ...estimators.kernels import box_sum
 from ...estimators.loupas import angle
 
-SILENCE = np.float32(1e-30)
+EPSILON = np.float32(1e-30)
 """Added to a divisor, so that no echo at all gives zero."""
 
 
@@ -18,7 +18,28 @@ def lines_across(width_mm: float, sampling: Sampling, at_least: int) -> float:
 def level_lines(correlation: Complexes) -> tuple[Complexes, Floats]:
     """Take out each line's mean phase, which steps from push to push; and return that phase."""
     total = correlation.sum(axis=-1, keepdims=True)
-    return correlation * (total.conj() / (np.abs(total) + SILENCE)), angle(total)
+    return correlation * (total.conj() / (np.abs(total) + EPSILON)), angle(total)
+
+
+def weighted_mean(
+    values: np.ndarray, weights: Floats, lines: float, depths: float
+) -> tuple[np.ndarray, Floats]:
+    """The weighted mean over a box of (line, depth), and the sum of the weights in that box."""
+    total, weight = (
+        box_sum(box_sum(each, depths, axis=-1), lines, axis=-2)
+        for each in (values * weights, weights)
+    )
+    return total / (weight + EPSILON), weight
+
+
+def dilate(mask: Mask, lines: int, depths: int) -> Mask:
+    """The mask, grown by this many lines and depths on each side."""
+    across = box_sum(mask.astype(np.float32), 2 * lines + 1, axis=-2)
+    return box_sum(across, 2 * depths + 1, axis=-1) > 0
+
+
+def odd(length: float) -> int:
+    return 2 * int(length / 2) + 1
 
 
 def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Ensembles with known motion, from a speckle model that shares no code with the library."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -13,6 +15,7 @@ SCATTERERS_PER_SAMPLE, REACH_SAMPLES = 2, 6
 REFERENCES_MS = (-0.85, -0.725)
 SHORT_MS = (*REFERENCES_MS, *np.arange(9) / 8)
 LONG_MS = (*REFERENCES_MS, *np.arange(45) / 8)
+SPARSE_MS = (*REFERENCES_MS, *np.arange(1, 9) / 8, 1.4, 2, 2.8, 3.9, 5.25, 5.375, 5.5)
 
 
 def recovering(peak_um=8.0, recovery_ms=1.0):
@@ -90,5 +93,26 @@ def mean_um(result, method="loupas", time_ms=None):
 
 
 def stripes_um(result, method="loupas"):
-    """The deviation among the means of the lines."""
+    """The standard deviation among the means of the lines."""
     return np.nanmean(result.samples(method)[..., 8:-8], axis=-1).std()
+
+
+def still_speckle(like, level_db, seed=7):
+    """One more echo for each plane of a case, as (plane, line, sample), that never moves."""
+    planes, lines, samples = like.fan.shape
+    shape = {"angle_deg": like.fan.angle_deg, "lines": lines, "samples": samples}
+    other = acquire(time_ms=(-1,), snr_db=200, seed=seed, **shape)
+    return np.array([other.read_iq(plane, [0])[0] for plane in range(planes)]) * 10 ** (
+        level_db / 20
+    )
+
+
+def changed(case, change):
+    """The case with `change(iq, plane, ms)` applied to each frame."""
+    iq = [
+        np.array(
+            [change(case.read_iq(plane, [f])[0], plane, ms) for f, ms in enumerate(case.time_ms)]
+        )
+        for plane in range(case.fan.shape[0])
+    ]
+    return replace(case, read_iq=lambda plane, frames: iq[plane][list(frames)].astype(np.complex64))

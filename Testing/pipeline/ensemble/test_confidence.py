@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
-from ARFIDisplacementLib import process
+from ARFIDisplacementLib import ArfiError, process
+from ARFIDisplacementLib.core.causes import Cause
 
-from .echoes import LONG_MS, acquire, drifting, noise, recovering
+from .echoes import LONG_MS, SPARSE_MS, acquire, drifting, noise, recovering
 
 LINES, SAMPLES = np.ogrid[:64, :120]
 SHADOW = (abs(LINES - 14) < 8) & (SAMPLES > 50)
@@ -40,16 +42,43 @@ def test_a_lesion_that_is_merely_dark_keeps_its_estimate():
 
 
 @pytest.mark.parametrize("lines", [1, 24])
-def test_noise_alone_has_no_estimate(lines):
-    result = process(acquire(echogenicity=0, lines=lines, samples=400), method="both")
-    assert result.quality.measured_share[0] < 0.02
+def test_noise_alone_is_an_error_that_names_the_weak_echo(lines):
+    with pytest.raises(ArfiError, match=r"Nothing could be measured.*no stronger than the noise"):
+        process(acquire(echogenicity=0, lines=lines, samples=400), method="both")
 
 
-def test_without_the_mask_only_silence_has_no_estimate():
+def test_without_the_mask_only_missing_data_has_no_estimate():
     case = with_dropouts(spoil=lambda iq, *_: iq * ~SHADOW)
     missing = np.isnan(process(case, method="loupas", mask=False).samples("loupas")[0])
-    assert missing[SHADOW & DEEP_INSIDE].all()
-    assert not missing[~SHADOW].any()
+    assert missing[SHADOW].all()
+    assert not missing[~binary_dilation(SHADOW, np.ones((1, 5)))].any()
+
+
+@pytest.mark.parametrize("method", ["cnn", "loupas", "ncc"])
+@pytest.mark.parametrize(("width", "level_db"), [(1, -20), (1, 6), (5, -20), (40, -20)])
+def test_lines_of_noise_are_masked_and_leave_their_neighbours_right(method, width, level_db):
+    is_dead, rng = (LINES >= 10) & (10 + width > LINES) & (SAMPLES >= 0), np.random.default_rng(1)
+
+    def spoil(iq, *_):
+        return np.where(is_dead, noise(rng, iq.shape) * 10 ** (level_db / 20), iq)
+
+    case = acquire(drifting(recovering()), SPARSE_MS, lines=64, snr_db=20, spoil=spoil)
+    result = process(case, method=method, kernel_wavelengths=6, kernel_lines=5)
+    found_um = result.samples(method)[0]
+    assert (result.samples("cause")[0] == Cause.WEAK_ECHO * is_dead).all()
+    assert (np.isnan(found_um) == is_dead).all()
+    assert found_um[[9, 10 + width], 8:-8].mean(axis=1) == pytest.approx(8, rel=0.05)
+
+
+def test_a_method_that_fails_in_places_loses_only_its_own_samples():
+    def shallow_only(reference, tracked, sampling):
+        return np.where(np.arange(reference.shape[1]) < 50, 1.0, np.nan) * np.ones(reference.shape)
+
+    result = process(acquire(), method=["loupas", shallow_only])
+    assert np.isfinite(result.samples("loupas")).all()
+    is_failed = result.samples("cause") == Cause.METHOD_FAILED
+    assert (is_failed == np.isnan(result.samples("shallow_only"))).all()
+    assert is_failed[..., 50:].all()
 
 
 def test_correlation_is_what_the_noise_allows():

@@ -3,7 +3,16 @@ import pytest
 
 from ARFIDisplacementLib import process
 
-from .echoes import LONG_MS, REFERENCES_MS, acquire, drifting, mean_um, recovering, stripes_um
+from .echoes import (
+    LONG_MS,
+    REFERENCES_MS,
+    SPARSE_MS,
+    acquire,
+    drifting,
+    mean_um,
+    recovering,
+    stripes_um,
+)
 
 
 @pytest.fixture(scope="module")
@@ -29,33 +38,89 @@ def test_without_the_filter_the_same_data_is_striped_and_says_so(breathing):
     assert result.provenance.processing["Motion filter"] == "off: by setting"
 
 
-def test_a_short_ensemble_is_not_filtered_and_says_why():
-    result = process(acquire(), method="loupas")
-    assert mean_um(result) == pytest.approx(8, rel=0.01)
-    assert "the ensemble ends at 1 ms" in result.provenance.processing["Motion filter"]
+@pytest.mark.parametrize("end_ms", [0.75, 1.25, 2.75])
+@pytest.mark.parametrize("by_push", [False, True])
+def test_a_short_ensemble_loses_the_drift_that_its_references_show(end_ms, by_push):
+    def steady(fan, plane, ms):
+        return recovering()(fan, plane, ms) + 7 * ms
+
+    motion = drifting(recovering()) if by_push else steady
+    time_ms = [ms for ms in LONG_MS if ms <= end_ms]
+    result = process(acquire(motion, time_ms, lines=96, snr_db=28), method="loupas")
+    assert mean_um(result) == pytest.approx(8, rel=0.05)
+    assert stripes_um(result) < 0.5
+    assert f"ends at {end_ms} ms" in result.provenance.processing["Motion filter"]
+
+
+def test_the_noise_of_the_references_is_not_taken_for_drift():
+    case = acquire(snr_db=12)
+    filtered, plain = (process(case, method="loupas", motion_filter=on) for on in (True, False))
+    assert mean_um(filtered) == pytest.approx(mean_um(plain), abs=0.1)
+    assert stripes_um(filtered) < 1.1 * stripes_um(plain)
+
+
+def test_a_short_ensemble_with_one_reference_is_not_filtered_and_says_why():
+    result = process(acquire(time_ms=(-0.7, 0.25, 0.5)), method="loupas")
+    assert not result.provenance.motion_filtered
+    assert "there is one reference" in result.provenance.processing["Motion filter"]
 
 
 @pytest.mark.parametrize("recovery_ms", [0.5, 1.5, 2.5])
 def test_the_bias_is_that_of_a_line_through_what_is_left_of_the_push(recovery_ms):
     push = recovering(8, recovery_ms)
-    result = process(acquire(push, LONG_MS, snr_db=60), method="loupas")
-    fitted_ms = np.array([*REFERENCES_MS, 5.25, 5.375, 5.5])
+    result = process(acquire(push, LONG_MS[1:], snr_db=60), method="loupas")
+    fitted_ms = np.array([REFERENCES_MS[1], 5.25, 5.375, 5.5])
     slope = np.polyfit(fitted_ms, push(None, 0, fitted_ms), 1)[0]
-    assert mean_um(result) == pytest.approx(8 - slope * (0.5 - np.mean(REFERENCES_MS)), abs=0.05)
+    assert mean_um(result) == pytest.approx(8 - slope * (0.5 - REFERENCES_MS[1]), abs=0.05)
     assert mean_um(result) == pytest.approx(8, rel=0.035)
 
 
 def test_fitting_from_an_earlier_time_costs_more_of_the_signal():
-    case = acquire(recovering(8, 2.5), LONG_MS)
+    case = acquire(recovering(8, 2.5), LONG_MS[1:])
     early, late = (mean_um(process(case, method="loupas", recovery_ms=ms)) for ms in (3.0, None))
     assert early < late - 0.05
 
 
-def test_a_parabola_removes_acceleration_that_a_line_leaves():
-    case = acquire(lambda *at: recovering(8, 0.6)(*at) + 5 * at[2] - 0.4 * at[2] ** 2, LONG_MS)
-    line, parabola = (mean_um(process(case, method="loupas", motion_order=n)) for n in (1, 2))
-    assert line > 10
-    assert parabola == pytest.approx(8, rel=0.03)
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("um_per_ms2", [-0.4, 0.1, 0.8])
+def test_acceleration_is_removed(um_per_ms2, order):
+    def motion(fan, plane, ms):
+        return recovering(8, 0.6)(fan, plane, ms) + 5 * ms + um_per_ms2 * ms**2
+
+    result = process(acquire(motion, LONG_MS), method="loupas", motion_order=order)
+    assert mean_um(result) == pytest.approx(8, rel=0.03)
+
+
+def test_acceleration_may_differ_by_push_while_the_tissue_recovers_slowly():
+    def motion(fan, plane, ms):
+        heartbeat = 0.3 * np.sin(np.arange(96) // 4 / 2 + 1)[:, None]
+        return recovering(8, 2.0)(fan, plane, ms) + heartbeat * ms**2
+
+    result = process(acquire(motion, SPARSE_MS, lines=96, snr_db=30), method="loupas")
+    assert mean_um(result) == pytest.approx(8, rel=0.04)
+    assert stripes_um(result) < 0.2
+    assert "acceleration" in result.provenance.processing["Motion filter"]
+
+
+def test_slow_recovery_is_not_taken_for_acceleration():
+    result = process(acquire(recovering(8, 2.5), LONG_MS, snr_db=25), method="loupas")
+    assert mean_um(result) == pytest.approx(8, rel=0.04)
+    assert "acceleration" not in result.provenance.processing["Motion filter"]
+
+
+@pytest.mark.parametrize(("um_per_ms", "sigma_mm"), [(4, 1.2), (-8, 1.7), (18, 2.5)])
+def test_pulsation_round_a_vessel_draws_no_lesion(um_per_ms, sigma_mm):
+    def near_vessel(fan):
+        squared_mm2 = (fan.lateral_mm[:, None] - 1) ** 2 + (fan.depth_mm - 12) ** 2
+        return np.exp(-squared_mm2 / (2 * sigma_mm**2))
+
+    def motion(fan, plane, ms):
+        return recovering()(fan, plane, ms) + um_per_ms * ms * near_vessel(fan)
+
+    case = acquire(motion, SPARSE_MS, lines=64, snr_db=22)
+    found_um = process(case).samples("cnn")[0]
+    assert found_um[near_vessel(case.fan) > 0.7].mean() == pytest.approx(8, rel=0.07)
+    assert np.abs(found_um[:, 8:-8] - 8).max() < 1.6
 
 
 def test_drift_may_change_with_depth():

@@ -31,7 +31,9 @@ def test_every_reference_lowers_the_noise(references):
 
 def test_references_are_moved_to_the_last_one_before_they_are_averaged():
     case = acquire(lambda fan, plane, ms: 30 * ms, (-2, -1.5, -1, -0.5, 0.5))
-    assert mean_um(process(case, method="loupas")) == pytest.approx(30, rel=0.01)
+    assert mean_um(
+        process(case, method="loupas", motion_filter=False, mask=False)
+    ) == pytest.approx(30, rel=0.01)
 
 
 @pytest.mark.parametrize(("denoise", "frames_averaged"), [(True, 5), (False, 1)])

@@ -2,10 +2,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ARFIDisplacementLib import process
+from ARFIDisplacementLib.core.causes import Cause
 
-from .echoes import LONG_MS, REFERENCES_MS, SHORT_MS, acquire, drifting, mean_um, noise, recovering
+from .echoes import (
+    LONG_MS,
+    REFERENCES_MS,
+    SHORT_MS,
+    SPARSE_MS,
+    acquire,
+    changed,
+    drifting,
+    mean_um,
+    noise,
+    recovering,
+)
 
 PUSHES_MS = (-0.6, -0.4, -0.2)
 WITH_PUSHES_MS = (*REFERENCES_MS, *PUSHES_MS, *LONG_MS[2:])
@@ -83,4 +97,39 @@ def test_a_glitch_in_one_plane_leaves_that_plane_empty_at_that_time_alone():
     result = process(acquire(angle_deg=(0, 1, 2), spoil=glitch), method="loupas", all_times=True)
     assert list(result.quality.measured_share) == [1, 0, 1]
     assert list(result.quality.dropped_frames) == [0, 1, 0]
+    assert (result.samples("cause")[1] == Cause.LOST_DATA).all()
     assert np.isfinite(result.samples("loupas", 0.625)).all()
+
+
+@pytest.fixture(scope="module")
+def breathing():
+    return acquire(drifting(recovering()), SPARSE_MS, lines=40, snr_db=30)
+
+
+@given(
+    frame=st.integers(0, len(SPARSE_MS) - 1),
+    first=st.integers(0, 28),
+    count=st.integers(1, 12),
+    kind=st.sampled_from(["blanked", "not finite", "loud noise"]),
+    tracking=st.sampled_from(["anchored", "progressive"]),
+)
+def test_a_frame_that_loses_some_lines_costs_those_samples_alone(
+    breathing, frame, first, count, kind, tracking
+):
+    is_lost = (np.arange(40) >= first) & (np.arange(40) < first + count)
+
+    def lose(iq, plane, ms):
+        return np.where(is_lost[:, None] & (ms == SPARSE_MS[frame]), SPOILERS[kind](iq, ms), iq)
+
+    result = process(changed(breathing, lose), method="loupas", tracking=tracking)
+    by_line_um = result.samples("loupas")[0, :, 8:-8].mean(axis=1)
+    is_empty = is_lost & (SPARSE_MS[frame] == 0.5)
+    assert (result.time_ms, list(result.quality.dropped_frames)) == (0.5, [0])
+    assert (Cause.LOST_DATA * is_empty == result.samples("cause")[0].T).all()
+    assert by_line_um[~is_empty] == pytest.approx(8, rel=0.08)
+
+
+def test_lines_that_lose_every_late_frame_have_no_estimate(breathing):
+    case = changed(breathing, lambda iq, plane, ms: iq * ((np.arange(40) > 5) | (ms < 5))[:, None])
+    causes = process(case, method="loupas").samples("cause")[0]
+    assert (Cause.UNKNOWN_MOTION * (np.arange(40) <= 5) == causes.T).all()

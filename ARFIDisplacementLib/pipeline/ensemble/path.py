@@ -1,0 +1,120 @@
+"""Where each cell of a plane is in the few frames that span its ensemble."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import Floats, Mask
+from .cells import Cells
+from .schedule import Schedule
+from .unwrapping import path_rad
+from .windows import EPSILON
+
+_PUSHED_MS = 1.0
+_MAX_COHERENCE = 0.999
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A weighted sum of frames, in each cell. NaN where a cell lacks the frames.
+
+    `um` is the displacement in that sum. `ms` and `ms2` are the same sum of time and of its
+    square: what a speed of 1 µm/ms and a term of 1 µm/ms² would add to `um`.
+    """
+
+    um: Floats
+    ms: Floats
+    ms2: Floats
+
+    def minus(self, other: "Change", times: Floats | float = 1.0) -> "Change":
+        return Change(
+            self.um - times * other.um, self.ms - times * other.ms, self.ms2 - times * other.ms2
+        )
+
+    def without_drift(self, drift: "Change") -> "Change":
+        """What is left when the steady motion that explains `drift` is taken out."""
+        return self.minus(drift, self.ms / drift.ms)
+
+    def without_acceleration(self, bend: "Change") -> "Change":
+        """The same for acceleration. Both changes must be without drift."""
+        return self.minus(bend, self.ms2 / bend.ms2)
+
+
+class Path:
+    """The clean references and unwrapping frames of a plane. Arrays are (line, cell).
+
+    Time and displacement count from the anchor, which is the last clean reference.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        schedule: Schedule,
+        references: list[int],
+        unusable: Mapping[int, Mask],
+        coherence: Floats,
+    ) -> None:
+        """`unusable` has the cells to skip in each frame, and so names the frames."""
+        self.cells, self.schedule, self.references = cells, schedule, references
+        self.anchor, self.frames, self.unusable = references[-1], sorted(unusable), unusable
+        self.tracked = [frame for frame in self.frames if frame not in references]
+        self.coherence = np.minimum(coherence, _MAX_COHERENCE)
+        self._um = path_rad(cells, schedule.time_ms, unusable) * cells.um_per_rad(self.anchor)
+        self._rest = self._mean(references)
+
+    def position_um(self, frame: int) -> Floats:
+        """In one frame, from an origin that differs by cell. NaN where it is unusable."""
+        return self._um[self.frames.index(frame)]
+
+    def since_rest(self, frames: Sequence[int]) -> Change:
+        """From the mean of the references to the mean of those `frames` that are clean."""
+        return self._mean(frames).minus(self._rest)
+
+    @cached_property
+    def pushed_frames(self) -> list[int]:
+        """Those in which the push shows most."""
+        time_ms = self.schedule.time_ms
+        end_ms = max(min(_PUSHED_MS, time_ms[self.tracked[-1]] / 2), time_ms[self.tracked[0]])
+        return [frame for frame in self.tracked if time_ms[frame] <= end_ms]
+
+    @cached_property
+    def pushed(self) -> Change:
+        return self.since_rest(self.pushed_frames)
+
+    @cached_property
+    def middle(self) -> Change:
+        return self.since_rest(self.schedule.middle)
+
+    @cached_property
+    def late(self) -> Change:
+        return self.since_rest(self.schedule.late)
+
+    @cached_property
+    def within_references(self) -> Change:
+        """From the earlier references to the later ones. No push acts between them."""
+        half = len(self.references) // 2
+        return self._mean(self.references[half:]).minus(self._mean(self.references[:half]))
+
+    def variance_um2(self, frame_variances: float, steps: int) -> Floats:
+        """From noise, for a change with this many times the variance of one frame.
+
+        One frame has 1 / (2 N SNR) rad², for N samples. Each of the summed `steps` adds the
+        product of two frames' noise.
+        """
+        cells = self.cells
+        noise_to_signal = np.minimum((1 - self.coherence) / (self.coherence + EPSILON), 100)
+        rad2 = noise_to_signal * cells.oversampling / (2 * cells.length)
+        return (
+            rad2 * (frame_variances + steps * noise_to_signal) * cells.um_per_rad(self.anchor) ** 2
+        )
+
+    def _mean(self, frames: Sequence[int]) -> Change:
+        at = [self.frames.index(frame) for frame in frames if frame in self.unusable]
+        um, time_ms = self._um[at], self.schedule.time_ms
+        ms = (time_ms[self.frames][at] - time_ms[self.anchor]).astype(np.float32)[:, None, None]
+        is_known = np.isfinite(um)
+        count = is_known.sum(axis=0, dtype=np.float32)
+        count[count == 0] = np.nan
+        return Change(*(np.where(is_known, each, 0).sum(0) / count for each in (um, ms, ms**2)))
