@@ -1,54 +1,103 @@
 """A cohort listed in a CSV file: a row for each case, reader and lesion."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from math import isfinite
 from os.path import abspath
 from pathlib import Path
 
 from ..core.errors import ArfiError
 from ..core.segment_names import fold
 from ..formats.paths import located, naming
+from ..formats.segmentation import Segmentation
 from ..formats.text import read_text, table_lines
 from ..review import Reading
-from .cases import CohortCase, named_apart, stem_of, title_of
+from .cases import CohortCase, named_apart, readings_beside, stem_of, title_of
+from .notes import Note
 
-COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")
+_MAIN_COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")
+COLUMNS = (*_MAIN_COLUMNS, "score")
+_NOTHING_DRAWN = Segmentation(Path(), ())
+
+
+@dataclass(frozen=True)
+class _Line:
+    where: str
+    cells: dict[str, str]
+    own: dict[str, str]
 
 
 def cases_in_table(table: Path) -> list[CohortCase]:
     """Paths count from the table's folder. With a `path` column, `case` is the case's name."""
+    lines = [(line, _listed_case(table, line)) for line in _lines(table)]
+    beside = readings_beside([listed.path for _, listed in lines])
     cases: dict[str, CohortCase] = {}
-    for line, row in _rows(table):
-        where = f"{table}, line {line}"
-        if not (source := row.get("path", row["case"])):
-            raise ArfiError(f"{where}: no acquisition is given. Fill it in, or delete the row.")
-        path = _path(table, source)
-        name = row["case"] if "path" in row else ""
-        sidecar = _path(table, row["sidecar"]) if row.get("sidecar") else None
-        listed = CohortCase(
-            name or stem_of(path), path, sidecar=sidecar, title=name or title_of(path)
-        )
-        case = cases.setdefault(key := fold(name) or str(path), listed)
-        if (case.path, case.sidecar) != (path, sidecar):
+    for line, listed in lines:
+        key = fold(line.cells["case"] if "path" in line.cells else "") or str(listed.path)
+        case = cases.setdefault(key, listed)
+        if (case.path, case.sidecar) != (listed.path, listed.sidecar):
             raise ArfiError(
-                f"{where}: an earlier row gives {listed.name!r} another path or sidecar. "
+                f"{line.where}: an earlier row gives {listed.name!r} another path or sidecar. "
                 "Make them agree, or give each case its own name."
             )
-        if row.get("segmentation"):
-            reading = Reading(
-                _path(table, row["segmentation"]),
-                row.get("reader", ""),
-                row.get("lesion") or None,
-                row.get("background") or None,
-            )
-            cases[key] = replace(case, readings=tuple(dict.fromkeys([*case.readings, reading])))
-        elif "segmentation" not in row and (row.get("lesion") or row.get("background")):
-            raise ArfiError(f"{where}: segments are named, so add a 'segmentation' column.")
+        cases[key] = _with_line(case, line, _readings(table, line, beside[case.path]))
     return named_apart(list(cases.values()))
 
 
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _listed_case(table: Path, line: _Line) -> CohortCase:
+    cells = line.cells
+    if not (source := cells.get("path", cells["case"])):
+        raise ArfiError(f"{line.where}: no acquisition is given. Fill it in, or delete the row.")
+    path, name = _path(table, source), cells["case"] if "path" in cells else ""
+    sidecar = _path(table, cells["sidecar"]) if cells.get("sidecar") else None
+    return CohortCase(name or stem_of(path), path, sidecar=sidecar, title=name or title_of(path))
+
+
+def _readings(table: Path, line: _Line, beside: list[Reading]) -> list[Reading]:
+    cells = line.cells
+    reader = cells.get("reader", "")
+    names = cells.get("lesion") or None, cells.get("background") or None
+    if cells.get("segmentation"):
+        return [Reading(_path(table, cells["segmentation"]), reader, *names)]
+    if fold(cells.get("lesion", "")) == "none":
+        return [Reading(_NOTHING_DRAWN, reader)]
+    if reader:
+        return [Reading(r.path, reader, *names) for r in beside if fold(r.reader) == fold(reader)]
+    if "segmentation" not in cells and any(names):
+        raise ArfiError(f"{line.where}: segments are named, so add a 'segmentation' column.")
+    return [] if "segmentation" in cells else beside
+
+
+def _with_line(case: CohortCase, line: _Line, added: list[Reading]) -> CohortCase:
+    readings = tuple(dict.fromkeys([*case.readings, *added]))
+    numbers, score = [readings.index(each) for each in added], _score(line)
+    scores = {score, *(note.score for note in case.notes if note.reading in numbers)}
+    if len(scores - {None}) > 1:
+        raise ArfiError(
+            f"{line.where}: an earlier row gives the same outline another score. "
+            "Name each row's segment in a 'lesion' column."
+        )
+    reader = line.cells.get("reader", "")
+    notes = [Note(number, reader, score, line.own) for number in numbers]
+    notes = notes or [Note(None, reader, None, line.own)]
+    return replace(case, readings=readings, notes=(*case.notes, *notes))
+
+
+def _score(line: _Line) -> float | None:
+    if not (text := line.cells.get("score")):
+        return None
+    with suppress(ValueError):
+        if isfinite(score := float(text.replace(",", "."))):
+            return score
+    raise ArfiError(
+        f"{line.where}: the score {text!r} is not a number. Give the reader's suspicion, such as "
+        "1 to 5, or rename the column."
+    )
+
+
+def _lines(table: Path) -> Iterator[_Line]:
     """The rows under the header, which is the first line that has a column "case"."""
     with naming(table):
         lines = iter(table_lines(read_text(table), column="case")[1])
@@ -66,7 +115,11 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
             )
         row = _known(names, cells + [""] * len(names))
         if any(row.values()) and list(map(fold, cells)) != names and cells != ["```"]:
-            yield line, row
+            own: dict[str, str] = {}
+            for title, cell in zip(header, cells + [""] * len(names), strict=False):
+                if title and fold(title) not in COLUMNS:
+                    own[f"{title} ({len(own) + 1})" if title in own else title] = cell
+            yield _Line(f"{table}, line {line}", row, own)
 
 
 def _known(names: list[str], cells: list[str]) -> dict[str, str]:
@@ -76,7 +129,7 @@ def _known(names: list[str], cells: list[str]) -> dict[str, str]:
 def _column_names(table: Path, header: list[str]) -> list[str]:
     """Other columns are the user's own, unless one looks like a typing error."""
     names = [fold(cell) for cell in header]
-    absent = [column for column in COLUMNS if column not in names]
+    absent = [column for column in _MAIN_COLUMNS if column not in names]
     for name in names:
         if name in COLUMNS and names.count(name) > 1:
             raise ArfiError(f"{table}: there are two columns {name!r}. Rename one.")

@@ -17,9 +17,14 @@ from ..formats.registry import DATA_SUFFIXES
 from ..formats.sources import Source
 from ..result import RESULT_FILE
 from ..review import Reading
+from .notes import Note
 
 TABLE_FILE = "cohort.csv"
 SUMMARY_FILE = "summary.html"
+READERS_FILE, MATCHES_FILE, AGREEMENT_FILE = "readers.csv", "matches.csv", "agreement.csv"
+FROC_FILE, GROUPS_FILE = "froc.csv", "groups.csv"
+STUDY_FILES = (READERS_FILE, MATCHES_FILE, AGREEMENT_FILE, FROC_FILE, GROUPS_FILE)
+OUTPUT_FILES = (TABLE_FILE, SUMMARY_FILE, *STUDY_FILES)
 _SEGMENTATION_SUFFIX = ".seg.nrrd"
 _SEGMENTATION_MARK = re.compile(r"[._-](seg|labels?|labelmap)$", re.IGNORECASE)
 _MAX_NAME_BYTES = 150
@@ -42,6 +47,7 @@ class CohortCase:
     sidecar: Path | None = None
     title: str = field(default="", compare=False)
     source: Source | ArfiError | None = field(default=None, compare=False, repr=False)
+    notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
 
     def with_segments(self, lesion: str | None, background: str | None) -> "CohortCase":
         """Name the segments of every reading that does not."""
@@ -56,7 +62,7 @@ class CohortCase:
         """The name where every system allows it as a folder's, else a likeness of it."""
         safe = _UNSAFE_IN_A_FOLDER_NAME.sub("_", self.name).encode(errors="replace")
         text = safe[:_MAX_NAME_BYTES].decode(errors="ignore")
-        if text == self.name and fold(text) not in (TABLE_FILE, SUMMARY_FILE):
+        if text == self.name and fold(text) not in OUTPUT_FILES:
             return text
         return f"{text}-{sha256(self.name.encode(errors='surrogateescape')).hexdigest()[:8]}"
 
@@ -65,19 +71,11 @@ def cases_in_folder(folder: Path, out: Path, read_options: Mapping[str, Any]) ->
     """Each case, once, with the segmentations beside it."""
     found = find_cases(folder, **read_options)
     paths = [path for path in found if folder.is_relative_to(out) or not path.is_relative_to(out)]
-    readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
-    beside = (file for parent in {path.parent for path in paths} for file in parent.iterdir())
-    for file in sorted(beside):
-        if stem := _segmentation_stem(file):
-            words = stem.split(".")
-            for length in range(len(words), 0, -1):  # The longest name of a case wins.
-                if (key := (file.parent, fold(".".join(words[:length])))) in readings:
-                    readings[key].append(Reading(file, ".".join(words[length:])))
-                    break
+    readings = readings_beside(paths)
     stands_for = duplicates({path: found[path] for path in paths})
     of_case: dict[Path, list[Reading]] = {path: [] for path in paths if path not in stands_for}
     for path in paths:
-        of_case[stands_for.get(path, path)] += readings[_key(path)]
+        of_case[stands_for.get(path, path)] += readings[path]
     cases = [
         CohortCase(
             _name(path, folder),
@@ -89,6 +87,27 @@ def cases_in_folder(folder: Path, out: Path, read_options: Mapping[str, Any]) ->
         for path, its_readings in of_case.items()
     ]
     return named_apart(cases)
+
+
+def readings_beside(paths: Sequence[Path]) -> dict[Path, list[Reading]]:
+    """The segmentations that are named for each case, and lie in its folder."""
+    readings: dict[tuple[Path, str], list[Reading]] = {_key(path): [] for path in paths}
+    beside = (file for parent in {path.parent for path in paths} for file in parent.glob("*"))
+    for file in sorted(beside):
+        if stem := segmentation_stem(file):
+            words = stem.split(".")
+            for length in range(len(words), 0, -1):  # The longest name of a case wins.
+                if (key := (file.parent, fold(".".join(words[:length])))) in readings:
+                    readings[key].append(Reading(file, ".".join(words[length:])))
+                    break
+    return {path: readings[_key(path)] for path in paths}
+
+
+def unlisted_reads(cases: Sequence[CohortCase]) -> list[Path]:
+    """Named readers' segmentations that lie beside a table's cases, and that it leaves out."""
+    used = {each.path for case in cases for each in case.readings}
+    beside = readings_beside([case.path for case in cases]).values()
+    return sorted({each.path for readings in beside for each in readings if each.reader} - used)
 
 
 def unused_files(folder: Path, cases: Sequence[CohortCase]) -> list[Path]:
@@ -139,7 +158,7 @@ def _name(path: Path, cohort: Path) -> str:
     return "/".join([*path.relative_to(cohort).parts[:-1], stem_of(path)])
 
 
-def _segmentation_stem(file: Path) -> str | None:
+def segmentation_stem(file: Path) -> str | None:
     """`p01.AB` for `p01.AB.seg.nrrd` or `p01.AB-label.nii.gz`. Any other image may be a scan."""
     suffix = next((s for s in IMAGE_SUFFIXES if file.name.lower().endswith(s)), None)
     if not suffix or file.name.startswith("."):

@@ -18,6 +18,7 @@ from ..formats.file_state import file_state, sampled_sha256
 from ..formats.paths import check_present
 from ..formats.sources import Source
 from .cases import CohortCase
+from .rows import Row
 from .task import CaseTask
 
 _MAX_HASHED_BYTES = 4_000_000
@@ -67,7 +68,13 @@ class Plan:
             for each in case.readings
         ]
         of_review = _digest(
-            of_result, case.name, case.title, self._range_um, self._quantities, readings
+            of_result,
+            [*vars(Row(""))],
+            case.name,
+            case.title,
+            self._range_um,
+            self._quantities,
+            readings,
         )
         inputs = [file for each in sources for file in each.files]
         inputs += [each.path for each in case.readings]
@@ -101,4 +108,6 @@ def _file_stamp(path: Path) -> str | None:
 
 
 def _digest(*parts: Any) -> str:
-    return sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+    """The setting 1 from Python and 1.0 from the shell give the same."""
+    values = json.loads(json.dumps(parts, default=str), parse_int=float)
+    return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

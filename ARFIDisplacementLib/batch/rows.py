@@ -1,27 +1,18 @@
 """`cohort.csv`: a row for each case, reader, lesion and method."""
 
-import csv
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from hashlib import sha256
-from io import StringIO
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
-from ..contrast import Contrast
-from ..contrast.findings import Finding, Review
-from ..contrast.readings import Reading
-from ..core.errors import ArfiError
-from ..core.files.atomic import atomic_file
 from ..core.quantities import DISPLACEMENT
-from ..result import Result
-from ..review.facts import settings_as_text, without_folders
-from .cases import CohortCase
+from ..core.segment_names import fold
+from .spreadsheet import write_csv
 
 OK, UNSEGMENTED, FAILED, PENDING = "ok", "no segmentation", "failed", "pending"
-_FORMULA_STARTS = ("=", "+", "-", "@")
+NO_LESION, NO_BACKGROUND = "no lesion", "no background"
+_NOT_COLUMNS = ("quantities", "columns", "reading", "outline", "shared_mm3")
 
 
 @dataclass(frozen=True)
@@ -53,8 +44,25 @@ class Row:
     report: str = ""
     settings_id: str = ""
     settings: dict[str, str] = field(default_factory=dict)
+    score: float | None = None
+    lesion_x_mm: float | None = None
+    lesion_y_mm: float | None = None
+    lesion_z_mm: float | None = None
+    place: str = ""
     quantities: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The numbers of each quantity besides displacement. They become columns such as `peak_cnr`."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The user's own, from the case table."""
+    reading: int | None = None
+    """Which of the case's readings this is."""
+    outline: int | None = None
+    """Which of the lesions that the case's readers outlined this is."""
+    shared_mm3: list[float] = field(default_factory=list)
+    """The volume that it shares with each of those."""
+
+    @property
+    def centre_mm(self) -> tuple[Any, ...]:
+        return self.lesion_x_mm, self.lesion_y_mm, self.lesion_z_mm
 
     @property
     def lesion_key(self) -> tuple[str, ...]:
@@ -65,114 +73,34 @@ class Row:
         return vars(self) if quantity == DISPLACEMENT else self.quantities.get(quantity, {})
 
 
-def rows_of(case: CohortCase, review: Review, report: str) -> Iterator[Row]:
-    result = review.result
-    settings = _effective_settings(result)
-    shared = Row(
-        case.name,
-        time_ms=result.time_ms if result.methods else None,
-        report=report,
-        settings_id="s" + sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8],
-        settings=settings,
-    )
-    by_method = {
-        method: replace(shared, method=method, settings=_effective_settings(result, method))
-        for method in result.methods
-    }
-    for finding in review.findings:
-        for row in by_method.values():
-            yield _measured(_of_reading(row, finding.reading), finding)
-    for problem in review.problems:
-        cause = without_folders(str(problem.error), [problem.reading.path])
-        row = _of_reading(shared, problem.reading)
-        yield replace(row, lesion=problem.lesion, status=FAILED, error=cause)
-    if not case.readings:
-        for row in by_method.values() or [shared]:
-            yield replace(row, status=UNSEGMENTED)
-
-
-def failure_row(case: CohortCase, out: Path, error: BaseException) -> Row:
-    """The table and the summary get passed on, so the cause names files without their folders."""
-    cause = str(error) if isinstance(error, ArfiError) else f"{type(error).__name__}: {error}"
-    paths = [case.path, case.sidecar or case.path, out / case.folder_name]
-    return Row(case.name, status=FAILED, error=without_folders(cause, paths))
+def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return list(groups.values())
 
 
 def write_table(rows: Sequence[Row], path: Path) -> None:
     cells = [_cells(row) for row in rows]
-    usual = _cells(Row(""))
-    names, text = list(dict.fromkeys(name for row in (usual, *cells) for name in row)), StringIO()
-    csv.writer(text).writerow(names)
-    # Quotes mark what is text, for readers that would take the case 007 for a number.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([_cell(row.get(name)) for name in names] for row in cells)
-    # Without a byte order mark, Excel garbles every letter beyond ASCII.
-    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
-    with atomic_file(path) as draft:
-        draft.write_bytes(text.getvalue().encode(encoding, errors="replace"))
+    blank = dict.fromkeys(name for row in (_cells(Row("")), *cells) for name in row)
+    whole = [
+        with_own_columns(blank | ours, row.columns) for ours, row in zip(cells, rows, strict=True)
+    ]
+    write_csv(whole, path, blank)
 
 
-def _cells(row: Row) -> dict[str, object]:
-    cells = {name: value for name, value in vars(row).items() if name != "quantities"}
-    for quantity, numbers in row.quantities.items():
-        cells |= {f"{quantity}_{name}": value for name, value in numbers.items()}
+def with_own_columns(cells: dict[str, object], own: Mapping[str, str]) -> dict[str, object]:
+    """A user's column that has the name of one of ours gets "table_" before it."""
+    cells = dict(cells)
+    for name, text in own.items():
+        while name in cells or fold(name) in cells:
+            name = f"table_{name}"
+        cells[name] = text
     return cells
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"  # A spreadsheet would run it.
-    return value
-
-
-def _effective_settings(result: Result, method: str = "") -> dict[str, str]:
-    """All that changes the numbers: of the whole run, or as it was applied to one method."""
-    hashes = {f"{name}_sha256": digest for name, digest in result.provenance.model_sha256.items()}
-    return settings_as_text(result, method) | hashes | {"version": __version__}
-
-
-def _of_reading(row: Row, reading: Reading) -> Row:
-    return replace(
-        row,
-        reader=reading.reader,
-        segmentation=reading.path.name,
-        background=reading.background or "",
-    )
-
-
-def _measured(row: Row, finding: Finding) -> Row:
-    each = finding.contrasts[row.method]
-    quantities = {
-        quantity: _numbers(found)
-        | {"lesion_mean": found.lesion.mean, "background_mean": found.background.mean}
-        for quantity, by_method in finding.by_quantity.items()
-        if quantity != DISPLACEMENT and (found := by_method.get(row.method) or by_method.get(""))
-    }
-    return replace(
-        row,
-        lesion=each.lesion.name,
-        background=each.background.name,
-        lesion_mean_um=each.lesion.mean,
-        lesion_std_um=each.lesion.std,
-        lesion_volume_mm3=each.lesion.volume_mm3,
-        lesion_measured_share=each.lesion.measured_share,
-        background_mean_um=each.background.mean,
-        background_std_um=each.background.std,
-        background_volume_mm3=each.background.volume_mm3,
-        background_measured_share=each.background.measured_share,
-        quantities=quantities,
-        **_numbers(each),
-    )
-
-
-def _numbers(found: Contrast) -> dict[str, Any]:
-    low, high = found.cnr_interval or (None, None)
-    return {
-        "cnr": found.cnr,
-        "cnr_low": low,
-        "cnr_high": high,
-        "contrast": found.contrast,
-        "gcnr": found.gcnr,
-    }
+def _cells(row: Row) -> dict[str, object]:
+    cells = {name: value for name, value in vars(row).items() if name not in _NOT_COLUMNS}
+    for quantity, numbers in row.quantities.items():
+        cells |= {f"{quantity}_{name}": value for name, value in numbers.items()}
+    return cells

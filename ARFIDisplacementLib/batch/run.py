@@ -16,23 +16,39 @@ from ..core.progress import Progress, silent
 from ..core.settings import Settings
 from ..executors import Executor, LocalExecutor
 from ..review.report import check_range
+from .analysis import Analysis
+from .case_rows import failure_row
 from .case_table import cases_in_table
-from .cases import SUMMARY_FILE, TABLE_FILE, CohortCase, cases_in_folder, unused_files
+from .cases import (
+    OUTPUT_FILES,
+    SUMMARY_FILE,
+    TABLE_FILE,
+    CohortCase,
+    cases_in_folder,
+    unlisted_reads,
+    unused_files,
+)
 from .plan import Plan
-from .rows import FAILED, PENDING, Row, failure_row, write_table
-from .summary import write_summary
+from .rows import FAILED, PENDING, Row, write_table
+from .study.matching import MatchRule
+from .study.study import Study
 from .task import CaseTask, finished_rows, run_task
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A finished run. `unused` are data files and segmentations that belong to no case."""
+    """A finished run.
+
+    `unused` are data files and segmentations that belong to no case. `study` is there if the
+    cohort has a reference or several readers.
+    """
 
     rows: list[Row]
     skipped: int
     unused: list[Path]
     table: Path
     summary: Path
+    study: Study | None = None
 
     @property
     def failures(self) -> list[Row]:
@@ -46,6 +62,10 @@ def run_batch(
     *,
     lesion: str | None = None,
     background: str | None = None,
+    reference_reader: str | None = None,
+    min_overlap: float | None = None,
+    max_distance_mm: float | None = None,
+    split_by: str | None = None,
     read_options: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
     quantities: Sequence[str] = (),
@@ -66,6 +86,13 @@ def run_batch(
         By default, the CNN and Loupas are compared.
     lesion, background
         The segments to measure, wherever the table names none.
+    reference_reader
+        The reader whose outlines are the truth. The others are scored against them.
+    min_overlap, max_distance_mm
+        Two outlines match at this intersection over union, 0.1 by default; or else if their
+        centroids lie within this distance.
+    split_by
+        One of the user's own columns in the table. The summary is also given for each value.
     read_options
         Keywords of `read`, for every case.
     executor
@@ -80,7 +107,9 @@ def run_batch(
     check_range(range_um)
     cohort, read_options = Path(cohort).absolute(), read_options or {}
     cases = _cases(cohort, out, read_options)
-    unused = unused_files(cohort, cases) if cohort.is_dir() else []
+    analysis = Analysis(reference_reader, MatchRule(min_overlap, max_distance_mm), split_by)
+    analysis.check(cases)
+    unused = unused_files(cohort, cases) if cohort.is_dir() else unlisted_reads(cases)
     plan = Plan(out, settings or Settings(method="both"), read_options, range_um, quantities)
 
     rows, tasks, skipped, inputs = {}, [], 0, [cohort]
@@ -88,7 +117,7 @@ def run_batch(
         progress(0.0, "Checking earlier results")
         try:
             task = plan.task(case.with_segments(lesion, background))
-            inputs += [file for file in task.inputs if file.name.casefold() == TABLE_FILE]
+            inputs += [file for file in task.inputs if file.name.casefold() in OUTPUT_FILES]
             finished = finished_rows(task)
         except Exception as error:
             rows[case.name] = [failure_row(case, out, error)]
@@ -98,14 +127,17 @@ def run_batch(
         if not finished:
             tasks.append(task)
 
+    def all_rows() -> list[Row]:
+        return [row for case in cases for row in analysis.rows(case, rows[case.name])]
+
     def write_rows() -> None:
-        with replacing_files(out, inputs=inputs, outdated=[SUMMARY_FILE]) as draft:
-            write_table(_flat(rows), draft / TABLE_FILE)
+        with replacing_files(out, inputs=inputs, outdated=OUTPUT_FILES) as draft:
+            write_table(all_rows(), draft / TABLE_FILE)
 
     _run(tasks, executor or LocalExecutor(), rows, out, write_rows, progress)
     with replacing_files(out, inputs=inputs) as draft:
-        write_summary(_flat(rows), draft / SUMMARY_FILE)
-    return Batch(_flat(rows), skipped, unused, table, summary)
+        study = analysis.write(final := all_rows(), draft)
+    return Batch(final, skipped, unused, table, summary, study)
 
 
 def _cases(cohort: Path, out: Path, read_options: Mapping[str, Any]) -> list[CohortCase]:
@@ -149,7 +181,3 @@ def _checkpoint(write_rows: Callable[[], None]) -> float:
     start = time.monotonic()
     write_rows()
     return start + 10 * (time.monotonic() - start)
-
-
-def _flat(rows: Mapping[str, list[Row]]) -> list[Row]:
-    return [row for of_case in rows.values() for row in of_case]

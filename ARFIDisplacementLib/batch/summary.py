@@ -1,7 +1,6 @@
 """The cohort's summary page."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,30 @@ from ..estimators import method_title
 from ..figures import figure_style
 from ..review.page import embedded, write_page
 from .comparison import Comparison, cnr_by_case, compare_methods, mean_interval
-from .rows import FAILED, Row
+from .rows import FAILED, Row, grouped
+from .study import plots
+from .study.groups import Split
+from .study.reads import is_same_reader
+from .study.statistics import RESAMPLES
+from .study.study import Study
 
 _PLOT_COLUMNS = 3
 
 
-def write_summary(rows: Sequence[Row], path: Path) -> None:
+def write_summary(
+    rows: Sequence[Row],
+    path: Path,
+    study: Study | None = None,
+    split: Split | None = None,
+    tables: Sequence[str] = (),
+) -> None:
     """One section for each set of settings: results made differently are never pooled."""
     failures = [row for row in rows if row.status == FAILED]
-    groups = _grouped((row for row in rows if row.status != FAILED), lambda row: row.settings_id)
+    groups = grouped((row for row in rows if row.status != FAILED), lambda row: row.settings_id)
+    reference = study.reference if study else None
     with figure_style():
-        sections = [_section(group) for group in groups]
+        sections = [_section(group, reference, split) for group in groups]
+        study_plots = _study_plots(study) if study else {}
     sections.sort(key=lambda section: -section["cases"])
     settings = [group[0].settings for group in groups]
     names = dict.fromkeys(name for each in settings for name in each)
@@ -34,37 +46,70 @@ def write_summary(rows: Sequence[Row], path: Path) -> None:
         cases=len({row.case for row in rows}),
         failures=failures,
         sections=sections,
+        study=study,
+        study_plots=study_plots,
+        resamples=RESAMPLES,
+        cnr_method=next(iter(_methods(rows, DISPLACEMENT)), None),
+        split=split,
+        tables=tables,
         differing=[name for name in names if len({each.get(name) for each in settings}) > 1],
     )
 
 
-def _section(rows: list[Row]) -> dict[str, Any]:
+def _study_plots(study: Study) -> dict[str, str]:
+    detections = study.detections.values()
+    wanted = {
+        "detection": (plots.detection_plot, any(each.cases for each in detections)),
+        "froc": (plots.froc_plot, any(each.froc is not None for each in detections)),
+        "agreement": (plots.agreement_plot, any(each.shared for each in study.agreements)),
+    }
+    return {name: embedded(draw(study)) for name, (draw, has_data) in wanted.items() if has_data}
+
+
+def _section(rows: list[Row], reference: str | None, split: Split | None) -> dict[str, Any]:
     quantities = dict.fromkeys([DISPLACEMENT, *(name for row in rows for name in row.quantities)])
-    lesions = _grouped(rows, lambda row: row.lesion_key)
+    lesions = grouped(rows, lambda row: row.lesion_key)
+    pooled = [row for row in rows if reference is None or is_same_reader(row.reader, reference)]
     return {
         "first": rows[0],
         "cases": len({row.case for row in rows}),
-        "pooled": {quantity: _pooled(rows, quantity) for quantity in quantities},
+        "pooled": {
+            quantity: _pooled(pooled, quantity, _methods(rows, quantity), split)
+            for quantity in quantities
+        },
         "lesions": [(each[0], {row.method: row for row in each}) for each in lesions],
     }
 
 
-def _pooled(rows: list[Row], quantity: str) -> dict[str, Any]:
-    measured = [row for row in rows if row.numbers_of(quantity).get("cnr") is not None]
+def _methods(rows: Sequence[Row], quantity: str) -> list[str]:
+    measured = (row for row in rows if row.numbers_of(quantity).get("cnr") is not None)
     methods = list(dict.fromkeys(row.method for row in measured))
-    methods = methods[:1] if QUANTITIES[quantity].is_shared else methods
-    overall = compare_methods(rows, quantity, methods)
-    readers = _grouped(measured, lambda row: fold(row.reader))
-    cnrs = {method: cnr_by_case(rows, quantity, [method])[0] for method in methods}
+    return methods[:1] if QUANTITIES[quantity].is_shared else methods
+
+
+def _pooled(
+    rows: list[Row], quantity: str, methods: list[str], split: Split | None
+) -> dict[str, Any]:
+    """Each of `parts` is a title and its rows: all of them, and then each group's."""
+    parts = [("all", rows)]
+    if split:
+        groups = {split.group_of(each[0]): each for each in grouped(rows, split.group_of)}
+        parts += [
+            (f"{split.column}: {name}", groups[name]) for name in split.groups if name in groups
+        ]
+    readers = grouped((row for row in rows if row.lesion), lambda row: fold(row.reader))
+    by_reader = [(each[0].reader or "unnamed", each) for each in readers if len(readers) > 1]
+    comparisons = [
+        (title, compare_methods(part, quantity, methods)) for title, part in parts + by_reader
+    ]
+    cnrs = [
+        (m, title, cnr_by_case(part, quantity, [m])[0]) for title, part in parts for m in methods
+    ]
+    overall = comparisons[0][1]
     return {
         "methods": methods,
-        "means": {method: (cnr, mean_interval(cnr)) for method, cnr in cnrs.items() if cnr.size},
-        "overall": overall,
-        "by_reader": {
-            each[0].reader: compare_methods(each, quantity, methods)
-            for each in readers
-            if len(readers) > 1
-        },
+        "means": [(m, title, cnr, mean_interval(cnr)) for m, title, cnr in cnrs if cnr.size],
+        "comparisons": comparisons if overall else [],
         "plot": embedded(_paired_plot(overall)) if overall else None,
     }
 
@@ -82,10 +127,3 @@ def _paired_plot(comparisons: list[Comparison]) -> Figure:
         axes.set_xlabel(f"CNR, {method_title(each.rival)}")
         axes.set_ylabel(f"CNR, {method_title(each.method)}")
     return figure
-
-
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return list(groups.values())

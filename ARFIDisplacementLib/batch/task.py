@@ -13,8 +13,10 @@ from ..pipeline import process
 from ..result import Result, replacing_run, write_files
 from ..review import review_case
 from ..review.report import write_review
+from .case_rows import rows_of
 from .cases import CohortCase
-from .rows import FAILED, Row, rows_of
+from .outlines import open_outlines
+from .rows import FAILED, Row
 
 _REPORT_FILE = "report.html"
 _RESULT_RECORD = ".arfi-batch-result.json"
@@ -50,8 +52,10 @@ def run_task(task: CaseTask, threads: int) -> list[Row]:
         result = Result.load(task.folder)
     else:
         result = _process(task, threads)
-    review = review_case(result, task.case.readings, threads, quantities=task.quantities)
-    rows = list(rows_of(task.case, review, f"{task.folder.name}/{_REPORT_FILE}"))
+    reads = open_outlines(task.case.readings)
+    readings = dict.fromkeys(read.reading for read in reads if not read.has_no_lesion)
+    review = review_case(result, readings, threads, quantities=task.quantities)
+    rows = list(rows_of(task.case.name, reads, review, f"{task.folder.name}/{_REPORT_FILE}"))
     with replacing_files(
         task.folder, inputs=task.inputs, named=[_REVIEW_RECORD], last=_REVIEW_RECORD
     ) as draft:

@@ -12,9 +12,13 @@ from ._review import quantity_option, range_option
 from ._settings import settings_options
 
 _MAX_LISTED = 10
+_DETECTION = (
+    "{reader}: found {true_findings} of {lesions} lesions in {cases} cases. "
+    "False findings: {false_findings}."
+)
 _UNUSED_WARNING = (
     "Warning: these files were not used. A segmentation lies beside its case, as NAME.seg.nrrd, "
-    "and a plain array needs a TOML file."
+    "and in a table it needs a row. A plain array needs a TOML file."
 )
 
 
@@ -29,6 +33,24 @@ _UNUSED_WARNING = (
 @click.option("--lesion", metavar="NAME", help="The lesion, wherever the table names none.")
 @click.option("--background", metavar="NAME", help="Its background, likewise.")
 @click.option(
+    "--reference-reader",
+    metavar="NAME",
+    help="Take this reader's outlines as the truth, and score the others in readers.csv.",
+)
+@click.option(
+    "--min-overlap",
+    type=float,
+    metavar="FRACTION",
+    help="Two outlines match at this intersection over union.  [default: 0.1]",
+)
+@click.option(
+    "--max-distance-mm",
+    type=float,
+    metavar="MM",
+    help="Match outlines whose centroids are this near, and ignore their overlap.",
+)
+@click.option("--split-by", metavar="COLUMN", help="Also summarize by this column of the table.")
+@click.option(
     "--workers",
     type=click.IntRange(1),
     help="Cases at once on this machine; they share its cores.  [default: one a core, up to 8]",
@@ -41,14 +63,11 @@ _UNUSED_WARNING = (
 def command(
     cohort: Path,
     out: Path,
-    lesion: str | None,
-    background: str | None,
     workers: int | None,
     scheduler: str | None,
-    quantities: tuple[str, ...],
     range_um: tuple[float, float] | None,
     settings: Settings,
-    read_options: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Process, measure and report a whole cohort.
 
@@ -73,13 +92,10 @@ def command(
             cohort,
             out,
             settings,
-            lesion=lesion,
-            background=background,
-            read_options=read_options,
             executor=choose_executor(scheduler, workers),
-            quantities=quantities,
             range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,
+            **options,
         )
     if batch.unused:
         listed = [str(file) for file in batch.unused[:_MAX_LISTED]]
@@ -93,5 +109,7 @@ def command(
         f"With a failure: {len({row.case for row in batch.failures})}.\n"
         f"Wrote {batch.table} and {batch.summary}."
     )
+    for name, each in (batch.study.detections if batch.study else {}).items():
+        click.echo(_DETECTION.format(reader=name, **each.counts))
     if batch.failures:
         raise SystemExit(1)

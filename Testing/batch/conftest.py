@@ -2,25 +2,15 @@ import shutil
 
 import pytest
 
-from ARFIDisplacementLib import simulation
+from ARFIDisplacementLib import run_batch
+from ARFIDisplacementLib.batch import task
+from Testing.batch.running import QUICK, InProcess, write_tiny_case
 
 
 @pytest.fixture(scope="session")
 def tiny_case_file(tmp_path_factory):
-    """Just enough of the prostate to hold the segments "Lesion" and "Healthy"."""
     path = tmp_path_factory.mktemp("tiny") / "case.h5"
-    sharp_lesion = simulation.Body((9, 21, 2), (4.6, 3.4, 4.6), edge_mm=0.2, speed_m_s=7.2)
-    case = simulation.prostate_case(
-        anatomy=simulation.Anatomy(lesions=(sharp_lesion,)),
-        planes=7,
-        sweep_deg=60.0,
-        lines=56,
-        samples=112,
-        track_times_ms=(0.5, 0.75),
-        bmode=False,
-        mechanics="prescribed",
-    )
-    simulation.write_case(case, path)
+    write_tiny_case(path)
     return path
 
 
@@ -37,3 +27,27 @@ def make_cohort(tiny_case_file, tmp_path):
         return tmp_path / "cohort"
 
     return make
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run `cohort` into `out` without drawing. Gives the batch, and the work that was done."""
+    work, process = [], task._process
+
+    def spy_on_process(each, threads):
+        work.append(f"process {each.case.name}")
+        return process(each, threads)
+
+    def write_review(review, path, title, range_um):
+        work.append(f"review {title}")
+        path.write_text(title)
+
+    monkeypatch.setattr(task, "_process", spy_on_process)
+    monkeypatch.setattr(task, "write_review", write_review)
+
+    def run(settings=QUICK, cohort="cohort", out="out", **options):
+        work.clear()
+        options["executor"] = InProcess()
+        return run_batch(tmp_path / cohort, tmp_path / out, settings, **options), list(work)
+
+    return run

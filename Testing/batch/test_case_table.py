@@ -59,6 +59,8 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
         (CLEAN.replace("Zoë", '"Zoë'), "quotes"),
         (CLEAN + ",AB,x.seg.nrrd,,", "line 5: no acquisition"),
         ("case,path\na,1.h5\nA,2.h5", "another path"),
+        ("case,score\na.h5,3+4", "line 2: the score '3\\+4' is not a number"),
+        ("case,segmentation,score\na.h5,a.nrrd,3\na.h5,a.nrrd,4", "line 3: .* another score"),
         ("case,lesion\na.h5,Lesion", "'segmentation' column"),
     ],
 )

@@ -9,56 +9,12 @@ import h5py
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib import ArfiError, Settings, read_segmentation, run_batch
-from ARFIDisplacementLib.batch import task
+from ARFIDisplacementLib import ArfiError, read_segmentation
 from ARFIDisplacementLib.batch.cases import CohortCase
 from ARFIDisplacementLib.batch.plan import Plan
-from ARFIDisplacementLib.executors import Outcome
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
+from Testing.batch.running import QUICK, table_of
 from Testing.review.pages import Page
-
-QUICK = Settings(method="loupas", spacing_mm=0.6)
-
-
-class InProcess:
-    def threads_per_item(self, items):
-        return 1
-
-    def map(self, function, items):
-        for item in items:
-            try:
-                yield Outcome(item, function(item))
-            except Exception as error:
-                yield Outcome(item, error=error)
-
-
-def table_of(out):
-    with (out / "cohort.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Run `cohort` into `out` without drawing. Gives the batch, and the work that was done."""
-    work, process = [], task._process
-
-    def spy_on_process(each, threads):
-        work.append(f"process {each.case.name}")
-        return process(each, threads)
-
-    def write_review(review, path, title, range_um):
-        work.append(f"review {title}")
-        path.write_text(title)
-
-    monkeypatch.setattr(task, "_process", spy_on_process)
-    monkeypatch.setattr(task, "write_review", write_review)
-
-    def run(settings=QUICK, cohort="cohort", out="out", **options):
-        work.clear()
-        options["executor"] = InProcess()
-        return run_batch(tmp_path / cohort, tmp_path / out, settings, **options), list(work)
-
-    return run
 
 
 def test_the_command_measures_good_cases_and_names_the_bad(make_cohort, tmp_path, run_arfi):

@@ -1,0 +1,1 @@
+"""Reader studies: detection against a reference, and agreement between readers."""
