@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection, Listener
 from queue import SimpleQueue
 from typing import Any
 
+from ..core.errors import OUT_OF_MEMORY, ArfiError
 from .allocator import reuse_freed_memory
 
 KEY_VARIABLE = "ARFI_WORKER_KEY"
@@ -47,6 +48,8 @@ def main() -> None:
         try:
             function, arguments, wants_progress = pickle.loads(request)
             send("value", function(*arguments, *[progress] * wants_progress))
+        except MemoryError:
+            send("error", ArfiError(OUT_OF_MEMORY))
         except Exception as error:
             try:
                 portable = pickle.loads(cloudpickle.dumps(error))

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import Any, Self
 
-from ..core.errors import OUT_OF_MEMORY, ArfiError
+from ..core.errors import ArfiError
 from .worker import Worker, stop_all
 
 _CANCEL_WAIT_S = 0.5  # The GUI is frozen meanwhile.
@@ -53,8 +53,6 @@ class Job:
             self._log.seek(0)
             log = self._log.read().decode(errors="replace")[-_LOG_TAIL_CHARACTERS:]
             raise ArfiError(f"{content}\n\n{log}".strip())
-        if isinstance(content, MemoryError):
-            raise ArfiError(OUT_OF_MEMORY) from content
         if isinstance(content, ArfiError | OSError):
             raise ArfiError(str(content)) from content
         raise ArfiError(f"Unexpected error. {content.__notes__[-1]}") from content
