@@ -23,6 +23,7 @@ def test_a_known_shift_returns_within_a_percent(shift_um, echo_share):
 
 def test_it_agrees_with_ustb():
     """USTB takes I/Q that still has its carrier, and gates of even sizes."""
+    pytest.importorskip("ustb")
     from pyuff_ustb import LinearScan
     from ustb.beamformed_data import BeamformedData
     from ustb.postprocess import ModifiedAutocorrelationDisplacementEstimation

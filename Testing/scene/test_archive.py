@@ -2,6 +2,8 @@
 
 import gc
 
+import numpy as np
+
 from ARFIDisplacementLib import Result
 from ARFIDisplacementLib.scene.nodes import bridge
 from ARFIDisplacementLib.scene.nodes.archive import Archive
@@ -19,6 +21,7 @@ def test_the_file_is_shared_while_in_use_and_goes_with_its_last_user():
     del archive
     assert bridge.from_image(image).tobytes().startswith(b"\x89HDF")
     del image, loaded
+    bridge.to_image(np.zeros((1, 1, 1)))  # VTK lets go of an array when it takes the next.
     gc.collect()
     assert not path.exists()
     Archive()
