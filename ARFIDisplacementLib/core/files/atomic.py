@@ -73,6 +73,8 @@ def draft_folder(parent: Path) -> Iterator[Path]:
             yield draft
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+            with suppress(OSError):  # Windows may keep it while a deleted file is still open.
+                os.utime(draft, (0, 0))  # The next write then removes it.
     finally:
         for folder in new_parents[:1]:  # Those above may be about to serve another process.
             with suppress(OSError):
