@@ -16,6 +16,7 @@ _MODULE_OF = {
     "Settings": "core.settings",
     "Volume": "core.volume",
     "estimate": "estimators.run",
+    "find_stiff_regions": "contrast.stiff_regions",
     "process": "pipeline",
     "read": "formats",
     "read_segmentation": "formats.segmentation",
@@ -26,6 +27,7 @@ _MODULE_OF = {
 
 if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from .batch import run_batch as run_batch
+    from .contrast.stiff_regions import find_stiff_regions as find_stiff_regions
     from .core.acquisition import Acquisition as Acquisition
     from .core.errors import ArfiError as ArfiError
     from .core.sampling import Sampling as Sampling

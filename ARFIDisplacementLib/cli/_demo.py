@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import formats, scene, simulation
-from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
 from ..core.progress import Progress, part_of, silent
 from ..formats.readers import native
@@ -45,7 +44,7 @@ def run_demo(out: Path, progress: Progress = silent) -> tuple[Review, ArfiError 
         progress(0.73, "Drawing")
         review = review_case(result, [Reading(draft / "case.seg.nrrd")])
         write_overview(review, draft / "overlays.png", _SUBJECT)
-        write_review(review, draft / "report.html", _SUBJECT, DISPLACEMENT_RANGE_UM)
+        write_review(review, draft / "report.html", _SUBJECT)
         progress(0.83, "Saving the scene")
         try:
             scene.require_mrml()

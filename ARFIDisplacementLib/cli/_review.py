@@ -1,5 +1,7 @@
 """What the commands that measure and draw share."""
 
+from pathlib import Path
+
 import click
 
 quantity_option = click.option(
@@ -13,5 +15,12 @@ range_option = click.option(
     "--range-um",
     type=(float, float),
     metavar="LOW HIGH",
-    help="The displacement at each end of the colour bar.  [default: 0 10]",
+    help="The displacement at each end of the colour bar.  [default: from the data]",
+)
+gland_option = click.option(
+    "--gland",
+    metavar="NAME|FILE",
+    callback=lambda _, __, text: Path(text) if text and Path(text).is_file() else text,
+    help="The segment, or another file, that outlines the gland.  "
+    "[default: the segment named 'Prostate']",
 )

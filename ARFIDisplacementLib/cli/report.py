@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ._progress import progress_bar
-from ._review import quantity_option, range_option
+from ._review import gland_option, quantity_option, range_option
 
 _PATH = click.Path(path_type=Path)
 
@@ -35,7 +35,8 @@ _PATH = click.Path(path_type=Path)
     "backgrounds",
     multiple=True,
     metavar="NAME",
-    help="Once for all lesions, or once for each.  [default: the one named 'Healthy...']",
+    help="Once for all lesions, or once for each. 'mirror' is the lesion's mirror image.  "
+    "[default: the one named 'Healthy...']",
 )
 @click.option("--title", default="", help="The page's heading, such as a study number.")
 @click.option("--time-ms", type=float, metavar="T", help="Another time, after --all-times.")
@@ -44,6 +45,7 @@ _PATH = click.Path(path_type=Path)
     is_flag=True,
     help="Show files' paths and the acquisition's own notes, which may name a patient.",
 )
+@gland_option
 @quantity_option
 @range_option
 def command(
@@ -56,6 +58,7 @@ def command(
     title: str,
     time_ms: float | None,
     include_paths: bool,
+    gland: str | Path | None,
     quantities: tuple[str, ...],
     range_um: tuple[float, float] | None,
 ) -> None:
@@ -68,13 +71,12 @@ def command(
       arfi report result --out report.html --segmentation case.seg.nrrd
       arfi report result --out report.html --segmentation first.seg.nrrd second.seg.nrrd
     """
-    if not segmentations and (further_segmentations or lesions or backgrounds):
+    if not segmentations and (further_segmentations or lesions or backgrounds or gland):
         raise click.UsageError(
             "Give one RESULT_DIR, and the segments' file as --segmentation FILE."
         )
     if len(backgrounds) not in (0, 1, len(lesions)):
         raise click.UsageError("Give --background once, or once for each --lesion.")
-    from ..core.colours import DISPLACEMENT_RANGE_UM
     from ..review import Reading, write_report
 
     pair = zip if len(backgrounds) > 1 else product
@@ -84,12 +86,16 @@ def command(
         review = write_report(
             result,
             out,
-            [Reading(file, "", *names) for file in files for names in pairs],
+            [
+                Reading(file, "", lesion, background, gland)
+                for file in files
+                for lesion, background in pairs
+            ],
             quantities=quantities,
             title=title,
             time_ms=time_ms,
             include_paths=include_paths,
-            range_um=range_um or DISPLACEMENT_RANGE_UM,
+            range_um=range_um,
             progress=progress,
         )
     for problem in review.problems:

@@ -8,10 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from ..core.errors import ArfiError
-from ..core.quantities import DISPLACEMENT, QUANTITIES
+from ..core.fan import Fan
+from ..core.quantities import CORRECTED, DISPLACEMENT, QUANTITIES
 from ..core.region import Region
 from ..core.volume import Volume
 from ..result import Result
+from .cautions import caution_about, depth_mm, is_softer
+from .gland import Gland, Place, longest_diameter_mm
 from .readings import Reading
 from .statistics import Contrast, compare, regions_of
 
@@ -21,19 +24,41 @@ class Finding:
     """One lesion against its background.
 
     `by_quantity[quantity][method]` is its contrast; the method is "" for a quantity that belongs
-    to none. `unmeasured` says why a quantity is missing there.
+    to none. `unmeasured` says why a quantity is missing there. Depths are from the probe's
+    surface. `gland` is that of the same reading, if it has one.
     """
 
     reading: Reading
     lesion: Region
     background: Region
     by_quantity: dict[str, dict[str, Contrast]]
+    lesion_depth_mm: float
+    background_depth_mm: float
+    gland: Gland | None = None
     unmeasured: dict[str, str] = field(default_factory=dict)
 
     @property
     def contrasts(self) -> dict[str, Contrast]:
         """Those of the displacement, by method."""
         return self.by_quantity[DISPLACEMENT]
+
+    @property
+    def is_softer(self) -> bool:
+        """Whether the lesion moves more than its background, raw or corrected."""
+        return is_softer(self.by_quantity.get(name, {}) for name in (DISPLACEMENT, CORRECTED))
+
+    @property
+    def caution(self) -> str:
+        """What a reader must know beside the CNR, or nothing."""
+        return caution_about((self.lesion_depth_mm, self.background_depth_mm), self.is_softer)
+
+    @cached_property
+    def place(self) -> Place | None:
+        return self.gland.place_of(self.lesion) if self.gland else None
+
+    @cached_property
+    def longest_diameter_mm(self) -> float:
+        return longest_diameter_mm(self.lesion)
 
     def __repr__(self) -> str:
         cnr = ", ".join(f"{method} {each.cnr:.2f}" for method, each in self.contrasts.items())
@@ -90,7 +115,9 @@ def review_case(
     usual = (key.quantity for key in result.keys if QUANTITIES[key.quantity].describes_tissue)
     others = tuple(name for name in dict.fromkeys([*usual, *quantities]) if name != DISPLACEMENT)
     displacement = {method: result.volume(method, threads=threads) for method in result.methods}
-    outcomes = [each for reading in readings for each in _measure(displacement, reading)]
+    outcomes = [
+        each for reading in readings for each in _measure(displacement, result.fan, reading)
+    ]
     findings = tuple(each for each in outcomes if isinstance(each, Finding))
     for quantity in others:  # One at a time, as each can take hundreds of megabytes.
         keys = result.measurable_keys(quantity)
@@ -105,12 +132,15 @@ def review_case(
     return Review(result, displacement, others, findings, problems)
 
 
-def _measure(volumes: Mapping[str, Volume], reading: Reading) -> Iterator[Finding | Problem]:
+def _measure(
+    volumes: Mapping[str, Volume], fan: Fan, reading: Reading
+) -> Iterator[Finding | Problem]:
     try:
         if not volumes:
             raise ArfiError("This result holds B-mode only, so there is no contrast to measure.")
         segmentation = reading.read()
-        pairs = reading.pairs(segmentation)
+        gland = reading.gland_in(segmentation, fan.orientation_known)
+        pairs = reading.pairs(segmentation, gland, fan.orientation_known)
     except ArfiError as error:
         yield Problem(reading, reading.lesion or "", error)
         return
@@ -124,4 +154,7 @@ def _measure(volumes: Mapping[str, Volume], reading: Reading) -> Iterator[Findin
         except ArfiError as error:
             yield Problem(reading, lesion.name, type(error)(f"{reading.path}: {error}"))
         else:
-            yield Finding(reading, *regions, {DISPLACEMENT: contrasts})
+            lesion_mm, background_mm = (depth_mm(each, fan.probe_radius_mm) for each in regions)
+            yield Finding(
+                reading, *regions, {DISPLACEMENT: contrasts}, lesion_mm, background_mm, gland
+            )

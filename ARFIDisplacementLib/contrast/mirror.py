@@ -9,8 +9,13 @@ from numpy.typing import ArrayLike
 
 from ..core import colours
 from ..core.arrays import Floats
-from ..core.region import Segment, region_on
+from ..core.errors import ArfiError
+from ..core.region import Segment, bounding_box, region_on
+from .gland import Gland
 from .names import MIRROR_PREFIX
+
+MIRROR = "mirror"
+"""As the name of a background: each lesion's own mirror image."""
 
 
 def reflection(point_ras: ArrayLike, normal_ras: ArrayLike) -> Floats:
@@ -22,10 +27,23 @@ def reflection(point_ras: ArrayLike, normal_ras: ArrayLike) -> Floats:
     return matrix
 
 
+def midline_reflection(gland: Gland | None, orientation_known: bool) -> Floats:
+    """The reflection in the gland's midline, or without a gland in the plane of angle 0."""
+    if gland:
+        return reflection(gland.centre_ras, gland.axes_ras[0])
+    if not orientation_known:
+        raise ArfiError(
+            "A mirror image needs the midline, and this sweep's orientation is unknown. Outline "
+            'the gland as a segment "Prostate", or give the orientation and process the case again.'
+        )
+    return reflection((0, 0, 0), (1, 0, 0))
+
+
 def mirror_image(lesion: Segment, reflection: Floats, avoided: Iterable[Segment] = ()) -> Segment:
     """The reflected lesion, on the lattice of its own grid, without the `avoided` segments."""
     reflected = replace(lesion, ijk_to_ras=reflection @ lesion.ijk_to_ras)
-    corners = np.transpose([*product(*((-1, size) for size in lesion.voxels.shape[::-1]), [1])])
+    sides = ((axis.start - 1, axis.stop) for axis in bounding_box(lesion.mask)[::-1])
+    corners = np.transpose([*product(*sides, [1])])
     reach = np.linalg.solve(lesion.ijk_to_ras, reflected.ijk_to_ras @ corners)
     first, last = np.floor(reach[:3].min(axis=1)), np.ceil(reach[:3].max(axis=1))
     ijk_to_ras = np.column_stack([lesion.ijk_to_ras[:, :3], lesion.ijk_to_ras @ [*first, 1]])

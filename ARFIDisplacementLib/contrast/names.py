@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..core.segment_names import fold
 
 MIRROR_PREFIX = "Mirror of "
+STIFF_REGION = "Stiff region"
+PERIPHERAL, TRANSITION = "peripheral", "transition"
 
 _LESION = re.compile("(lesion|tumou?r|inclusion)s?|lesione|lesao|lasion|tumeur|tumore")
 _BACKGROUND = re.compile("healthy|background")
@@ -25,6 +27,15 @@ _QUALIFIER = re.compile(
     "|[lr]?[ptc]z|peripheral|transition|central|zone|prostate|stiff|soft|mri|arfi|mm"
     "|gleason|gg|isup|pi|rads|pirads"
 )
+_GLAND = re.compile(
+    "(whole )?(prostate|prostata|gland|prostate gland)( capsule| outline)?|capsule|wg"
+)
+_ZONES = {
+    PERIPHERAL: re.compile("peripheral( zone)?|pz"),
+    TRANSITION: re.compile("transition(al)?( zone)?|tz|central gland|cg"),
+    "central": re.compile("central zone|cz"),
+    "fibromuscular": re.compile("(anterior )?fibromuscular (stroma|zone)|afm?s"),
+}
 
 
 class Role(Enum):
@@ -48,7 +59,9 @@ def meaning_of(name: str) -> Meaning:
     >>> [meaning_of(name).role.name for name in ("Lésion 2", "Non-tumor", "Tumor or cyst")]
     ['LESION', 'OTHER', 'MAYBE_LESION']
     """
-    words = [word for word in _words(name) if not _FILLER.fullmatch(word)]
+    # What `find` outlines is measured as a lesion is.
+    spelled = re.sub(r"\bstiff region\b", "lesion", " ".join(_words(name)))
+    words = [word for word in spelled.split() if not _FILLER.fullmatch(word)]
     rest = [word for word in words if not _ANY_ROLE.fullmatch(word)]
     unknown = [word for word in rest if not _QUALIFIER.fullmatch(word)]
     text = " ".join(words)
@@ -59,6 +72,22 @@ def meaning_of(name: str) -> Meaning:
     else:
         role = Role.MAYBE_LESION if unknown else Role.LESION
     return Meaning(role, frozenset(word.lstrip("0") or word for word in rest))
+
+
+def is_gland(name: str) -> bool:
+    """Whether a segment's name means the whole prostate."""
+    return bool(_GLAND.fullmatch(" ".join(w for w in _words(name) if not _FILLER.fullmatch(w))))
+
+
+def zone_of(name: str) -> str:
+    """The zone that a segment's name means, or nothing.
+
+    >>> [zone_of(name) for name in ("Transition zone of prostate", "Left PZ", "PZ lesion")]
+    ['transition', 'peripheral', '']
+    """
+    ignored = ("prostate", "the", "left", "right")
+    text = " ".join(w for w in _words(name) if w not in ignored and not _FILLER.fullmatch(w))
+    return next((zone for zone, pattern in _ZONES.items() if pattern.fullmatch(text)), "")
 
 
 def _words(name: str) -> list[str]:

@@ -54,6 +54,9 @@ QUANTITIES = {
     for quantity in [
         Quantity("displacement", "Displacement", "µm", _RANGE_UM, _COPPER, describes_tissue=True),
         Quantity("difference", "Difference", "µm", (-2.0, 2.0), colours.DIFFERENCE, is_shared=True),
+        Quantity(
+            "corrected", "Corrected displacement", "", (0.4, 1.4), _COPPER, describes_tissue=True
+        ),
         Quantity("normalized", "Normalized", "", (0.0, 2.0), _COPPER, describes_tissue=True),
         Quantity("peak", "Peak", "µm", _RANGE_UM, _COPPER, describes_tissue=True),
         Quantity("time_to_peak", "Time to peak", "ms", (0.0, 2.0), _BLUE, describes_tissue=True),
@@ -71,7 +74,7 @@ QUANTITIES = {
         Quantity("bmode", "B-mode", "dB", colours.BMODE_RANGE_DB, colours.GREY, is_shared=True),
     ]
 }
-DISPLACEMENT = "displacement"
+DISPLACEMENT, CORRECTED, NORMALIZED = "displacement", "corrected", "normalized"
 
 
 class MapKey(NamedTuple):

@@ -12,14 +12,25 @@ import numpy as np
 from ..core.arrays import Floats, Mask
 from ..core.errors import ArfiError
 from ..core.fan import Fan
-from ..core.quantities import BMODE, CAUSE, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
+from ..core.quantities import (
+    BMODE,
+    CAUSE,
+    CORRECTED,
+    DIFFERENCE,
+    DISPLACEMENT,
+    NORMALIZED,
+    QUANTITIES,
+    MapKey,
+)
 from ..core.region import PLANE_NOTE
-from ..core.settings import DECLARATIONS, MATCHED_LOUPAS, Settings
+from ..core.settings import DECLARATIONS, MATCHED_LOUPAS, NORMALIZE_BY_CASE, Settings
 from ..core.times import nearest_time
 from ..core.volume import Volume
 from ..estimators import method_title
 from ..scan_conversion import Grid, ScanConverter, nearest_samples
 from . import stored
+from .colour_range import FOLLOWING_THE_DATA, colour_range
+from .depth_profile import depth_profile_um
 from .records import PlaneQuality, Provenance
 
 if TYPE_CHECKING:
@@ -38,7 +49,8 @@ class Sliceable(Protocol):
 class Result:
     """Maps in the fan's own coordinates, which become volumes on demand.
 
-    Wherever a `name` is asked for, give one of `names`, or a method for its displacement.
+    Wherever a `name` is asked for, give one of `names`, or a method for its displacement, or
+    "corrected_" and a method for its displacement over that of ordinary tissue at the same depth.
 
     Attributes
     ----------
@@ -79,13 +91,14 @@ class Result:
     def keys(self) -> tuple[MapKey, ...]:
         """Every map, by quantity and then by method. `DIFFERENCE` is the first two methods'."""
         present = {*self.maps, *[DIFFERENCE] * (len(self.methods) > 1)}
+        present |= {MapKey(CORRECTED, method) for method in self.methods}
         every = (MapKey(name, method) for name in QUANTITIES for method in ("", *self.methods))
         return tuple(key for key in every if key in present)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The maps' names, which are also those of their files."""
-        return tuple(sorted(key.name for key in self.keys))
+        """The names of the maps that get a file. Corrected displacement is made on demand."""
+        return tuple(sorted(key.name for key in self.keys if key.quantity != CORRECTED))
 
     @cached_property
     def grid(self) -> Grid:
@@ -121,7 +134,8 @@ class Result:
         for key in self.keys:
             if name in (key, key.name) or key == (DISPLACEMENT, name):
                 return key
-        raise ArfiError(f"This result has no {name!r}. It has {', '.join(self.names)}.")
+        present = ", ".join(sorted(key.name for key in self.keys))
+        raise ArfiError(f"This result has no {name!r}. It has {present}.")
 
     def keys_of(self, quantity: str) -> list[MapKey]:
         """The maps of one quantity. It is an error if there are none."""
@@ -145,6 +159,19 @@ class Result:
         title = QUANTITIES[quantity].title
         return f"{method_title(method)} {title[0].lower()}{title[1:]}" if method else title
 
+    def limits(self, quantity: str = DISPLACEMENT) -> tuple[float, float]:
+        """The ends of a colour scale that suit the data at the time shown, for all methods."""
+        if quantity == DIFFERENCE.quantity:
+            zoom = np.ptp(self.limits()) / np.ptp(QUANTITIES[DISPLACEMENT].limits)
+            low, high = (float(f"{zoom * each:.2g}") for each in QUANTITIES[quantity].limits)
+            return low, high
+        keys = [key for key in self.keys if key.quantity == quantity]
+        if quantity not in FOLLOWING_THE_DATA or not keys:
+            return QUANTITIES[quantity].limits
+        sparse = tuple(slice(None, None, max(size // 32, 1)) for size in self.fan.shape[:2])
+        time = self._time_index(None)
+        return colour_range(quantity, (self._read(k, time, (*sparse, slice(None))) for k in keys))
+
     def samples(self, name: str | MapKey, time_ms: float | None = None) -> Floats:
         """A map as float32, shaped (plane, line, sample). NaN means no estimate."""
         return self._read(name, self._time_index(time_ms), (slice(None),) * 3)
@@ -163,6 +190,8 @@ class Result:
         """What the header of a map's volume says about it."""
         notes = key._asdict() | {"time_ms": f"{self.time_ms:g}"}
         notes["settings"] = json.dumps(self.applied_settings(key.method))
+        notes["probe_radius_mm"] = f"{self.fan.probe_radius_mm:g}"
+        notes["orientation_known"] = json.dumps(bool(self.fan.orientation_known))
         if np.ptp(self.fan.angle_deg) == 0:
             notes[PLANE_NOTE] = json.dumps(self.grid.plane_ijk(self.fan.angle_deg[0]))
         return notes
@@ -191,7 +220,7 @@ class Result:
         point_ras : array_like, shape (3,), optional
             The slices go through this point, in mm. By default, through the middle.
         limits : tuple of float, optional
-            The values at the ends of the colour scale.
+            The values at the ends of the colour scale. By default, they follow the data.
 
         Returns
         -------
@@ -201,7 +230,12 @@ class Result:
         from .. import figures
 
         keys = [self.key(name) for name in names or self.methods or [BMODE.name]]
-        layers = [figures.layer_of(key, self.title(key), self.volume(key), limits) for key in keys]
+        layers = [
+            figures.layer_of(
+                key, self.title(key), self.volume(key), limits or self.limits(key.quantity)
+            )
+            for key in keys
+        ]
         bmode = self.volume(BMODE) if BMODE in self.maps else None
         backdrop = figures.Backdrop(self.fan, self.grid, self.swept, bmode)
         with figures.figure_style():
@@ -268,8 +302,23 @@ class Result:
     def _read(self, name: str | MapKey, time: int, box: tuple[Any, ...]) -> Floats:
         if (key := self.key(name)) == DIFFERENCE:
             return np.subtract(*(self._read(method, time, box) for method in self.methods[:2]))
+        if key.quantity == CORRECTED:
+            return self._corrected(key.method, time, box)
         values = self.maps[key]
         return np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
+
+    def _corrected(self, method: str, time: int, box: tuple[Any, ...]) -> Floats:
+        """By the phantom's profile if the run had one, and else by the case's own."""
+        if self.settings.normalize != NORMALIZE_BY_CASE and (NORMALIZED, method) in self.maps:
+            return self._read(MapKey(NORMALIZED, method), time, box)
+        if (method, time) not in self._profiles_um:
+            samples_um = self._read(method, time, (slice(None),) * 3)
+            self._profiles_um[method, time] = depth_profile_um(samples_um, self.fan)
+        return self._read(method, time, box) / self._profiles_um[method, time][box[2]]
+
+    @cached_property
+    def _profiles_um(self) -> dict[tuple[str, int], Floats]:
+        return {}
 
 
 def difference(first: Volume, second: Volume) -> Volume:

@@ -15,9 +15,10 @@ def backdrop_of(result: Result) -> Backdrop:
     return Backdrop(result.fan, result.grid, result.swept, bmode)
 
 
-def displacement_layers(review: Review, range_um: tuple[float, float]) -> list[Layer]:
+def displacement_layers(review: Review, range_um: tuple[float, float] | None) -> list[Layer]:
     """B-mode, each method on one scale, and the first method minus each of the others."""
     result, volumes = review.result, review.displacement
+    range_um = range_um or result.limits()
     layers = [Layer(result.title(BMODE))] if BMODE in result.maps else []
     for method, volume in volumes.items():
         layers.append(layer_of(MapKey(DISPLACEMENT), method_title(method), volume, range_um))
@@ -37,4 +38,4 @@ def displacement_layers(review: Review, range_um: tuple[float, float]) -> list[L
 def quantity_layer(result: Result, quantity: str) -> Layer:
     """Of the first method, where each has its own."""
     key = result.keys_of(quantity)[0]
-    return layer_of(key, result.title(key), result.volume(key))
+    return layer_of(key, result.title(key), result.volume(key), result.limits(quantity))

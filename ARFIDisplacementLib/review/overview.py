@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from ..contrast.findings import Review
-from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..figures import DPI, Tile, draw_sheet, figure_style, through
 from .layers import backdrop_of, displacement_layers
 from .page import RESEARCH_NOTICE
@@ -14,7 +13,7 @@ def write_overview(review: Review, path: Path, subject: str) -> None:
     """B-mode, captioned with the subject, then a column for each method."""
     finding, backdrop = review.findings[0], backdrop_of(review.result)
     captions = [subject, *(f"CNR {each.cnr:.2f}" for each in finding.contrasts.values())]
-    layers = displacement_layers(review, DISPLACEMENT_RANGE_UM)[: len(captions)]
+    layers = displacement_layers(review, None)[: len(captions)]
     axial, coronal, _ = through(backdrop.fan, backdrop.grid, finding.lesion.central_point_ras)
     _, columns = coronal.extent_of(review.result.swept)
     rows = [

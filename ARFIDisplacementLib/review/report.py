@@ -12,7 +12,6 @@ from .. import figures
 from ..contrast.findings import Finding, Problem, Review, review_case
 from ..contrast.readings import Reading
 from ..contrast.statistics import MostlyUnmeasuredError
-from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
 from ..core.files.atomic import refuse_to_replace
 from ..core.progress import Progress, part_of, silent
@@ -37,7 +36,7 @@ def write_report(
     title: str = "",
     time_ms: float | None = None,
     include_paths: bool = False,
-    range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
+    range_um: tuple[float, float] | None = None,
     progress: Progress = silent,
 ) -> Review:
     """Write a case's pictures and numbers as one self-contained HTML page.
@@ -57,8 +56,8 @@ def write_report(
         One of the times that the result kept.
     include_paths : bool
         Also show paths and the acquisition's own notes, which can identify a patient.
-    range_um : tuple of float
-        The displacement at the ends of the colour scale.
+    range_um : tuple of float, optional
+        The displacement at the ends of the colour scale. By default, they follow the data.
 
     Returns
     -------
@@ -76,7 +75,7 @@ def write_report(
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
-    refuse_to_replace(Path(out), [each.path for each in readings])
+    refuse_to_replace(Path(out), [file for each in readings for file in each.files])
     progress(0.0, "Measuring")
     review = review_case(result, _numbered(readings), quantities=quantities)
     for problem in review.problems:
@@ -86,8 +85,8 @@ def write_report(
     return review
 
 
-def check_range(range_um: tuple[float, float]) -> None:
-    if not (np.isfinite(range_um).all() and range_um[0] < range_um[1]):
+def check_range(range_um: tuple[float, float] | None) -> None:
+    if range_um is not None and not (np.isfinite(range_um).all() and range_um[0] < range_um[1]):
         raise ArfiError(
             f"The colour range must run from low to high, such as 0 10, not {range_um}."
         )
@@ -97,7 +96,7 @@ def write_review(
     review: Review,
     out: Path,
     title: str,
-    range_um: tuple[float, float],
+    range_um: tuple[float, float] | None = None,
     include_paths: bool = False,
     progress: Progress = silent,
 ) -> None:

@@ -174,7 +174,7 @@ def test_the_view_controls_reach_the_pixels(application, reviewing):
 
     reviewing.enter("highSpin", 1)
     assert "low to high" in reviewing.errors.pop()
-    assert reviewing.control("highSpin").value() == 10, "a refused value does not stay"
+    assert reviewing.control("highSpin").value() == 11, "a refused value does not stay"
 
 
 def test_play_moves_the_slider_until_it_is_stopped(reviewing):

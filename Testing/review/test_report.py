@@ -48,7 +48,9 @@ def test_the_page_says_how_it_was_made_and_what_for(report):
     assert page.row("numpy") == ["2.0.1"]
     assert page.row("spacing_mm") == ["0.5"]
     assert "research use only" in page.text
-    assert len(page.pictures) == 3  # The views, the curves and the planes' quality.
+    assert (
+        len(page.pictures) == 4
+    )  # The views, raw and corrected, the curves and the planes' quality.
 
 
 def test_paths_and_free_notes_appear_only_when_asked(report, painted, segmentation, tmp_path):
@@ -73,7 +75,7 @@ def test_a_browser_asks_for_nothing_and_prints_a_lesion_on_one_page(report):
         printed = [page.pdf(format=paper).count(b"/Type /Page\n") for paper in ("A4", "Letter")]
     assert (requests, complaints) == ([report.as_uri()], [])
     assert min(widths) > 1000
-    assert printed == [2, 2]
+    assert printed == [3, 3]
 
 
 def test_names_stay_text_and_readers_are_told_apart(painted, segmentation, tmp_path):

@@ -24,7 +24,7 @@ CNN_LESION_UM, CNN_HEALTHY_UM = (
 GREY = np.interp(phantom.BMODE_DB, colours.BMODE_RANGE_DB, (0, 1))
 
 
-def colour(value, limits=(0, 10), table=colours.DISPLACEMENT, opacity=0.7):
+def colour(value, limits=(0, 11), table=colours.DISPLACEMENT, opacity=0.7):
     entry = table[round(np.interp(value, limits, (0, 255)))]
     return pytest.approx(opacity * entry + (1 - opacity) * GREY, abs=0.015)
 
@@ -82,11 +82,11 @@ def test_each_view_draws_the_legend_of_its_own_overlay(application, presenter, k
 
     presenter.open(known_result_file, {})
     presenter.wait()
-    assert drawn() == [("CNN displacement (µm)", (0, 10))]
+    assert drawn() == [("CNN displacement (µm)", (0, 11))]
     presenter.case.set_range(2, 6)
     assert drawn() == [("CNN displacement (µm)", (2, 6))]
     presenter.case.compare()
-    assert drawn() == [("CNN minus Loupas (µm)", (-2, 2))]
+    assert drawn() == [("CNN minus Loupas (µm)", (-2.2, 2.2))]
     group.SetMRMLDisplayableNode(None)
 
 
@@ -99,7 +99,7 @@ def test_the_comparison_is_linked_and_on_one_scale(application, case, orientatio
     assert pixel(application, "Red", LESION_RAS) == colour(CNN_LESION_UM, (1, 6))
     assert pixel(application, "Green", LESION_RAS) == colour(loupas_um, (1, 6))
     difference = pixel(application, "Yellow", LESION_RAS)
-    assert difference == colour(CNN_LESION_UM - loupas_um, (-2, 2), colours.DIFFERENCE)
+    assert difference == colour(CNN_LESION_UM - loupas_um, (-2.2, 2.2), colours.DIFFERENCE)
     assert difference.argmax() == 2, "blue, where the CNN reads lower"
     for view in VIEWS:
         assert slices.slice_node(case.record.scene, view).GetOrientation() == orientation

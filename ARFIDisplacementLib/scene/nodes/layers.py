@@ -9,7 +9,7 @@ import slicer
 
 from ...core.arrays import Floats, Mask
 from ...core.errors import ArfiError
-from ...core.quantities import BMODE, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
+from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
 from ...core.volume import Volume
 from ...estimators import method_title
 from ...result import Result, difference
@@ -194,14 +194,16 @@ class Layers:
             peers = self.of_quantity(key.quantity)
             node = self.record.add(f"volume.{key.name}", "vtkMRMLScalarVolumeNode", title)
             node.SetAndObserveTransformNodeID(self.record.node.GetNodeReferenceID("transform"))
-            limits = display.limits_of(peers[0]) if peers else quantity.limits
+            limits = display.limits_of(peers[0]) if peers else self.result.limits(key.quantity)
             display.create_display_nodes(node, quantity, limits)
             _store_uncompressed(node)
         display.set_legend_title(node, title, quantity.unit)
         node.SetIJKToRASMatrix(bridge.to_vtk_matrix(hardened @ volume.ijk_to_ras))
         node.SetAndObserveImageData(bridge.to_image(volume.array))
         self._edits.accept(node)
-        changes = key == DIFFERENCE or len(self.result.maps[key].shape) == 4
+        changes = (
+            key == DIFFERENCE or key.quantity == CORRECTED or len(self.result.maps[key].shape) == 4
+        )
         node.SetAttribute(_TIME, repr(self.record.state.time_ms) if changes else None)
         if key == DIFFERENCE:
             node.SetName(f"{self.record.name} {title}")

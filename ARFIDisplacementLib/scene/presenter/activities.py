@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core.colours import DISPLACEMENT_RANGE_UM
 from ...core.errors import ArfiError
 from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
@@ -81,7 +80,7 @@ class Activities:
         pairs = lesions.measured_segments(case.layers, [id_ for id_, row in found if row.by_method])
         quantities = [table.measured_quantity(case.layers)] if case.result.methods else []
         archive, time_ms, methods = case.layers.archive, case.state.time_ms, case.result.methods
-        range_um = limits_of(case.volume(methods[0])) if methods else DISPLACEMENT_RANGE_UM
+        range_um = limits_of(case.volume(methods[0])) if methods else None
         yield from self._in_child(
             tasks.report, archive.path, path, list(pairs), quantities, time_ms, range_um
         )
@@ -98,7 +97,7 @@ class Activities:
 def _converted(archive: Archive, also: Collection[str] = ()) -> Activity:
     """One volume at a time, so that the GUI gets its turn in between."""
     result, volumes = Result.load(archive.path), {}
-    for name in result.names:
+    for name in (key.name for key in result.keys):
         if name in main_names(result) or name in also:
             yield _JOB_SHARE, "Making volumes"
             volumes[name] = result.volume(name)

@@ -51,7 +51,7 @@ def report(
     pairs: list[tuple[Segment, Segment, list[Segment]]],
     quantities: list[str],
     time_ms: float,
-    range_um: tuple[float, float],
+    range_um: tuple[float, float] | None,
     progress: Progress,
 ) -> None:
     from ...formats.segmentation import Segmentation
