@@ -34,6 +34,8 @@ class Outlines:
     has_no_lesion: bool = False
     """The reader saw none. It is False where the file or its segments' names leave that open."""
     has_background: bool = True
+    unclear: tuple[str, ...] = ()
+    """The names of the other segments that may be lesions."""
 
 
 def open_outlines(readings: Sequence[Reading]) -> list[Outlines]:
@@ -83,11 +85,13 @@ def _outlines_in(reading: Reading, found: Segmentation) -> Outlines:
     if lesions and not reading.lesion:  # A lesion that was added and never painted is no finding.
         kept = (s for s in found.segments if s in drawn or _role(s) is not Role.LESION)
         found = replace(found, segments=tuple(kept))
+    unclear = tuple(s.name for s in others if s not in lesions and not _is_no_lesion(s))
     return Outlines(
         replace(reading, segmentation=found),
         tuple(map(cropped, lesions)),
-        not lesions and all(map(_is_no_lesion, others)),
+        not lesions and not unclear,
         bool(reading.background) or any(map(_may_be_background, drawn)),
+        unclear,
     )
 
 

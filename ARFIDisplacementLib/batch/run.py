@@ -33,6 +33,7 @@ from .rows import FAILED, PENDING, Row, write_table
 from .study.matching import MatchRule
 from .study.study import Study
 from .task import CaseTask, finished_rows, run_task
+from .worklist import WORKLIST_FILE, write_worklist
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,8 @@ def run_batch(
             write_table(all_rows(), draft / TABLE_FILE)
 
     _run(tasks, executor or LocalExecutor(), rows, out, write_rows, progress)
-    with replacing_files(out, inputs=inputs) as draft:
+    with replacing_files(out, inputs=inputs, named=[WORKLIST_FILE]) as draft:
+        write_worklist(cases, out, draft)
         study = analysis.write(final := all_rows(), draft)
     return Batch(final, skipped, unused, table, summary, study)
 
