@@ -54,6 +54,8 @@ class ARFIDisplacementWidget(ScriptedLoadableModuleWidget):
         register()  # A module that is added while Slicer runs has missed the start-up.
         widget = slicer.util.loadUI(self.resourcePath("UI/ARFIDisplacement.ui"))
         self.layout.addWidget(widget)
+        studyWidget = slicer.util.loadUI(self.resourcePath("UI/ReaderStudy.ui"))
+        widget.layout().insertWidget(1, studyWidget)
         self.ui = slicer.util.childWidgetVariables(widget)
         self.logic = ARFIDisplacementLogic()
         self.panel = Panel(self.ui)

@@ -1,4 +1,4 @@
-"""The panel's four sections, which stay disabled until the dependencies are installed."""
+"""The panel's sections, which stay disabled until the dependencies are installed."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from . import dependencies, session
 from .estimate_section import EstimateSection
 from .input_section import InputSection
 from .measure_section import MeasureSection
+from .study_section import StudySection
 from .view_section import ViewSection
 
 
@@ -13,6 +14,7 @@ class Panel:
     def __init__(self, ui: Any) -> None:
         self._ui, self._input = ui, InputSection(ui)
         self._sections = [self._input, EstimateSection(ui), ViewSection(ui), MeasureSection(ui)]
+        self._sections.append(StudySection(ui))
         ui.installButton.connect("clicked()", self._install)
         session.listeners.append(self._draw)
         if dependencies.installed():

@@ -21,6 +21,7 @@ WRAPPED_METHODS = {
     "QAbstractScrollArea": {"verticalScrollBar"},
     "QAbstractSpinBox": {"interpretText"},
     "QApplication": {"overrideCursor"},
+    "QBoxLayout": {"insertWidget"},
     "QComboBox": {"addItem"},
     "QDesktopServices": {"openUrl"},
     "QFile": {"exists", "open"},

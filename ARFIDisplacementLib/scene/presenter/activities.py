@@ -51,6 +51,11 @@ class Activities:
         case.set_result(archive, result, volumes)
         return case
 
+    def list_study(self, folder: Path) -> Activity:
+        from ...batch.worklist import worklist
+
+        return (yield from self._in_child(worklist, folder))
+
     def open_sample(self, phantom: str, path: Path, sizes: Mapping[str, Any]) -> Activity:
         yield from self._in_child(tasks.simulate, phantom, path, dict(sizes))
         return (yield from self.open_acquisition(path, {}))

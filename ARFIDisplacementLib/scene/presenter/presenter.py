@@ -19,6 +19,7 @@ from ..nodes.record import case_nodes, is_too_new, new_case_node
 from ..views import slices
 from .activities import Activities, Activity
 from .case import Case
+from .reader_study import ReaderStudy
 
 
 def _is_shown(case: Case) -> bool:
@@ -36,6 +37,7 @@ class Presenter:
     ) -> None:
         self.scene, self._wake = scene, wake
         self._activities = Activities(start_job, self._case_of)
+        self.study = ReaderStudy(self, self._activities, self._start)
         self.progress = (0.0, "")
         self.playing = False
         self.unread = ""
@@ -90,6 +92,7 @@ class Presenter:
 
     def remove(self, case: Case) -> None:
         """Take a case out of the scene. Its segments are the user's work, and stay."""
+        self.study.save()
         case.updater.close()
         if slices.is_shown(case.layers):
             slices.release(case.layers)
@@ -154,6 +157,7 @@ class Presenter:
         self._current, self.playing, self.unread = None, False, ""
         while self._cases:
             self._cases.popitem()[1].updater.close()
+        self.study.close()
 
     def step(self) -> bool:
         """Do one short piece of work, and say whether more remains. Failures are raised here."""
@@ -162,7 +166,8 @@ class Presenter:
             self._advance()
         if self.playing:
             self._next_time()
-        return self.playing or any(case.updater.catch_up() for case in self.cases) or self.busy
+        has_more = self.study.catch_up() or self.playing
+        return has_more or any(case.updater.catch_up() for case in self.cases) or self.busy
 
     def wait(self, idle: Callable[[], None] = lambda: None) -> None:
         """Step until all queued work is done, and the scene has caught up."""
@@ -177,6 +182,7 @@ class Presenter:
             raise
         if self._cancelled:
             raise ArfiError("Cancelled.")
+        self.study.save()
         while any(case.updater.catch_up() for case in self.cases):
             idle()
 
