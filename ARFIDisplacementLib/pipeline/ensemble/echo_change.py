@@ -13,8 +13,8 @@ from .smoothing import known
 from .windows import EPSILON, box_mean, weighted_mean
 
 _CELL_WAVELENGTHS = 2
-_PATCH_MM = 1.1, 1.8
-_MOVING_SIGMAS = 4.5
+PATCH_MM = 1.1, 1.8
+MOVING_SIGMAS = 4.5
 
 
 class EchoChanges:
@@ -50,14 +50,14 @@ class EchoChanges:
     @cached_property
     def smooth_push(self) -> tuple[Floats, Floats]:
         """The early displacement over about a millimetre, and its standard error, in µm."""
-        mean_um, weight = weighted_mean(*self.beyond_drift[0](), *self.cells.window(*_PATCH_MM))
+        mean_um, weight = weighted_mean(*self.beyond_drift[0](), *self.cells.window(*PATCH_MM))
         return mean_um * self.has_echo, 1 / np.sqrt(weight + EPSILON)
 
     @cached_property
     def strong_um(self) -> float:
         """The upper quartile of that displacement where it exceeds the noise, or else 0."""
         size_um, error_um = np.abs(self.smooth_push[0]), self.smooth_push[1]
-        moving_um = size_um[size_um > _MOVING_SIGMAS * error_um]
+        moving_um = size_um[size_um > MOVING_SIGMAS * error_um]
         return float(np.quantile(moving_um, 0.75)) if moving_um.size else 0.0
 
     def recorded_um(self, frames: Sequence[int]) -> Floats:

@@ -34,6 +34,8 @@ class Inspection:
         self, acquisition: Acquisition, plane: int, schedule: Schedule, kept: Sequence[int]
     ) -> None:
         self.schedule = schedule
+        per_push = acquisition.lines_per_push
+        self._pushes = per_push and -(-acquisition.fan.shape[1] // per_push)
         wanted = schedule.frames_for(kept)
         needed = {*schedule.references, *wanted, *schedule.unwrapping_frames}
         self.frames = Frames(acquisition, plane, needed)
@@ -80,7 +82,11 @@ class Inspection:
             return causes
         if responds(self.path, self._echo_weights):
             changes = EchoChanges(self.path, self._is_usable)
-            is_still = still_cells(changes) | cluttered_cells(changes) | shadowed_cells(changes)
+            is_still = (
+                still_cells(changes, self._pushes)
+                | cluttered_cells(changes)
+                | shadowed_cells(changes)
+            )
             causes[changes.cells.samples_in(is_still)] = Cause.STILL_ECHO
         else:
             causes[:] = Cause.NO_PUSH

@@ -1,18 +1,17 @@
 """Echoes that never move: reverberation in an air gap, or clutter in a cyst or the bladder.
 
 They are coherent and can be as bright as tissue, so they would be drawn as a hard lesion. But
-the stiffest lesion still moves a little, and a mean over the whole region shows that. Tissue
-far from a single push does not move either; there the displacement fades gradually, whereas a
-still echo has moving tissue right beside it.
+the stiffest lesion still moves a little, and a mean over the whole region shows that.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from ...core.arrays import Floats, Mask
-from .cells import Cells
 from .echo_change import EchoChanges
+from .push_extent import is_motion_expected, is_single_push
 from .windows import EPSILON, dilate, weighted_mean
 
 Measurement = tuple[Floats, Floats]
@@ -20,24 +19,26 @@ Measurement = tuple[Floats, Floats]
 
 # Width by depth: a patch, a single line, and a thin layer.
 _WINDOWS_MM = (1.1, 1.8), (0.0, 6.0), (4.0, 0.0)
-_CANDIDATE_SIGMAS, _MOVING_SIGMAS, _REGION_SIGMAS = 3.0, 4.5, 1.5
-_LESION_MM, _CORE_SHARE = (6.0, 6.0), 0.3
-_WAVE_SIGMAS, _MIN_WAVE_SHARE = 3.0, 0.2
-# Shares of the plane's strong displacement. Prostate cancer has 0.3 or more.
-_STILL_SHARE, _MOVING_SHARE, _STIFF_SHARE = 0.04, 0.15, 0.25
-_NEAR_MM, _FAR_MM = (2.4, 4.8), (9.0, 12.0)
-_ABRUPT_SHARE = 0.6  # A Gaussian tail gives under 0.4, unless it is narrower than a focus is.
-_MIN_FOCUS_MM = 4.0  # No push moves less depth than this.
-_MOST_LINES = 0.7
+_CANDIDATE_SIGMAS, _LATER_SIGMAS, _REGION_SIGMAS = 3.0, 4.5, 1.5
+_LESION_MM = 6.0, 6.0
+# Shares of the plane's strong displacement. Cancer of 6 m/s in a gland of 4.8 m/s has about 0.6.
+_STILL_SHARE, _STIFF_SHARE, _CORE_SHARE = 0.04, 0.25, 0.3
 _MIN_EXPECTED_SHARE = 0.25
 
 
-def still_cells(changes: EchoChanges) -> Mask:
-    """The small cells whose echo stands still where the tissue must have moved."""
+def still_cells(changes: EchoChanges, pushes: int | None) -> Mask:
+    """The small cells whose echo stands still where the tissue must have moved.
+
+    `pushes` is how many the plane has, if the file says so.
+    """
     cells, strong_um = changes.cells, changes.strong_um
-    if not strong_um:
+    if not strong_um or pushes == 1:
         return np.zeros_like(changes.has_echo)
-    is_expected = _is_motion_expected(changes) & ~_moves_a_little(changes)
+
+    @cache
+    def is_expected() -> Mask:
+        return is_motion_expected(changes, is_swept=bool(pushes)) & ~_moves_a_little(changes)
+
     found = [
         _still_regions(changes.recorded, cells.window(*size_mm), strong_um, is_expected)
         for size_mm in _WINDOWS_MM
@@ -47,8 +48,9 @@ def still_cells(changes: EchoChanges) -> Mask:
         whole_line = 1, 2 * cells.count
         found.append(_still_regions(changes.beyond_drift, whole_line, strong_um, is_expected))
     still = np.any(found, axis=0) & changes.has_echo
-    # The front of a wave is abrupt too, so beside a single push nothing can be concluded.
-    return still & ~np.bool_(still.any() and _has_shear_wave(changes))
+    if still.any() and not pushes and is_single_push(changes):
+        return np.zeros_like(still)
+    return still
 
 
 def _moves_a_little(changes: EchoChanges) -> Mask:
@@ -62,22 +64,11 @@ def _moves_a_little(changes: EchoChanges) -> Mask:
     return mean_um > np.hypot(_STILL_SHARE * changes.strong_um, margin_um)
 
 
-def _has_shear_wave(changes: EchoChanges) -> bool:
-    """Whether much of the tissue moves only after the first frames, as beside a single push."""
-    pushed_um, error_um = changes.smooth_push
-    is_pushed = pushed_um > _MOVING_SIGMAS * error_um
-    is_reached = np.zeros_like(is_pushed)
-    for measure in changes.beyond_drift[1:]:
-        mean_um, weight = weighted_mean(*measure(), *changes.cells.window(*_WINDOWS_MM[0]))
-        is_reached |= (mean_um - np.maximum(pushed_um, 0)) * np.sqrt(weight) > _WAVE_SIGMAS
-    return bool((is_reached & ~is_pushed).sum() > _MIN_WAVE_SHARE * is_pushed.sum())
-
-
 def _still_regions(
     measurements: Sequence[Callable[[], Measurement]],
     window: tuple[int, int],
     strong_um: float,
-    is_expected: Mask,
+    is_expected: Callable[[], Mask],
 ) -> Mask:
     """Regions of windows that move in no measurement, and as a whole not in the first."""
     from scipy import ndimage
@@ -88,8 +79,8 @@ def _still_regions(
     for measure in measurements:
         mean_um, weight = weighted_mean(*measure(), *window)
         candidates &= (np.abs(mean_um) - floor_um) * np.sqrt(weight) < sigmas
-        sigmas = _MOVING_SIGMAS
-        if not (candidates & is_expected).any():
+        sigmas = _LATER_SIGMAS
+        if not candidates.any() or not (candidates & is_expected()).any():
             return np.zeros_like(candidates)
 
     regions, count = ndimage.label(candidates, np.ones((3, 3)))
@@ -105,22 +96,8 @@ def _still_regions(
     margin_um = _REGION_SIGMAS / np.sqrt(total(weights) + EPSILON)
     enough = np.minimum(_MIN_EXPECTED_SHARE * total(candidates), 3 * window[0] * window[1])
     is_still = moved_um < np.hypot(floor_um, margin_um)
-    is_still &= (moved_um + margin_um < _STIFF_SHARE * strong_um) & (total(is_expected) >= enough)
+    is_still &= (moved_um + margin_um < _STIFF_SHARE * strong_um) & (total(is_expected()) >= enough)
     is_still[0] = False
     # Windows at the border also hold tissue, and so does the beam beyond them.
     lines, depths = (size // 2 + 1 for size in window)
     return dilate(is_still[regions], lines if window[0] > 1 else 0, depths)
-
-
-def _is_motion_expected(changes: EchoChanges) -> Mask:
-    """Displacement reaches its full size nearby, or most lines move at this depth."""
-    from scipy.ndimage import maximum_filter
-
-    cells: Cells = changes.cells
-    pushed_um, error_um = changes.smooth_push
-    size = np.abs(pushed_um) * (np.abs(pushed_um) > _MOVING_SIGMAS * error_um) / changes.strong_um
-    nearby, farther = (maximum_filter(size, cells.window(*mm)) for mm in (_NEAR_MM, _FAR_MM))
-    is_abrupt = nearby > np.maximum(_MOVING_SHARE, _ABRUPT_SHARE * farther)
-    is_abrupt &= (size > _MOVING_SHARE).any(axis=0).sum() * cells.length_mm > _MIN_FOCUS_MM
-    moving_lines = ((size > _MOVING_SHARE) & (pushed_um > 0)).sum(axis=0)
-    return is_abrupt | (moving_lines > _MOST_LINES * changes.has_echo.sum(axis=0))

@@ -1,5 +1,7 @@
 """Averages over neighbouring lines and depths."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...core.arrays import Complexes, Floats, Mask
@@ -45,8 +47,13 @@ def odd(length: float) -> int:
 def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:
     """The mean over a box of (line, depth), which shrinks at the borders."""
     total = box_sum(box_sum(values, depths, axis=-1), lines, axis=-2)
+    return total * _box_reciprocal(values.shape[-2:], lines, depths)
+
+
+@lru_cache(maxsize=32)
+def _box_reciprocal(shape: tuple[int, int], lines: float, depths: float) -> Floats:
     across, along = (
         box_sum(np.ones(count, np.float32), length, axis=-1)
-        for count, length in zip(values.shape[-2:], (lines, depths), strict=True)
+        for count, length in zip(shape, (lines, depths), strict=True)
     )
-    return total * np.outer(1 / across, 1 / along)
+    return np.outer(1 / across, 1 / along)
