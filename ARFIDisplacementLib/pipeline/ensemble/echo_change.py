@@ -14,6 +14,7 @@ from .windows import EPSILON, box_mean, weighted_mean
 
 _CELL_WAVELENGTHS = 2
 PATCH_MM = 1.1, 1.8
+_DARK_MM = 2.0, 1.8
 MOVING_SIGMAS = 4.5
 
 
@@ -31,7 +32,8 @@ class EchoChanges:
         self._means: dict[tuple[int, ...], Complexes] = {}
         self._rest = self._mean_frame(path.references)
         self.rest_energy: Floats = self.cells.cross(self._rest, self._rest).real + EPSILON
-        self.um_per_rad = self.cells.um_per_rad(path.anchor)
+        self._carrier = path.cells.carrier(path.anchor)
+        self.um_per_rad = self.cells.at_centres(self._carrier.um_per_rad)
         noise = (1 - path.coherence**2) / 2 * path.cells.amplitude(path.anchor) ** 2
         self._noise_power = self._from_path(box_mean(noise, 3, 1)) / (path.cells.length - 1 or 1)
 
@@ -60,16 +62,30 @@ class EchoChanges:
         moving_um = size_um[size_um > MOVING_SIGMAS * error_um]
         return float(np.quantile(moving_um, 0.75)) if moving_um.size else 0.0
 
+    @cached_property
+    def is_dark(self) -> Mask:
+        """Under half the power of the median line at that depth."""
+        energy = box_mean(self.rest_energy, *self.cells.window(*_DARK_MM))
+        return energy < np.median(energy, axis=0) / 2
+
     def recorded_um(self, frames: Sequence[int]) -> Floats:
         """The displacement in these frames with the background's, unwrapped."""
         return np.nan_to_num(self._from_path(self.path.since_rest(frames).um))
 
-    def reshaped_energy(self, frames: Sequence[int]) -> tuple[Floats, Floats]:
-        """What no change of phase or gain explains in these frames, and noise's part of that."""
+    def reshaped_energy(
+        self, frames: Sequence[int], shift_um: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """What neither phase, gain nor noise explains in these frames; and the noise's energy.
+
+        `shift_um`, as (line, sample), is taken out of the frames first.
+        """
         cells, moved = self.cells, self._mean_frame(frames)
+        if shift_um is not None:
+            moved = self._carrier.undo(moved, shift_um)
         explained = np.abs(cells.cross(self._rest, moved)) ** 2 / self.rest_energy
-        noise = self._noise_power * (1 / len(frames) + 1 / len(self.path.references))
-        return cells.cross(moved, moved).real - explained, noise * (cells.length - 1)
+        variances = 1 / len(frames) + 1 / len(self.path.references)
+        noise = self._noise_power * (variances * (cells.length - 1))
+        return cells.cross(moved, moved).real - explained - noise, noise
 
     def is_whole(self, frames: Sequence[int]) -> Mask:
         """The cells that are usable in all these frames and the references."""

@@ -19,11 +19,9 @@ from .schedule import Schedule
 from .screening import Screen
 from .shadows import shadowed_cells
 from .still_echo import still_cells
-from .windows import EPSILON, box_mean, dilate, lines_across
+from .weak_echo import NOISE_COHERENCE, weak_cells
+from .windows import EPSILON
 
-# Coherences. Noise has about 0.2 over a strip and 0.3 in a cell; an echo as strong has 0.5.
-_NOISE_STRIP, _NOISE_PATCH, _NOISE_CELL = 0.4, 0.55, 0.6
-_PATCH_WIDTH_MM, _MIN_PATCH_LINES = 1.1, 5
 _MIN_ECHO_SHARE = 0.05
 
 
@@ -84,7 +82,7 @@ class Inspection:
             changes = EchoChanges(self.path, self._is_usable)
             is_still = (
                 still_cells(changes, self._pushes)
-                | cluttered_cells(changes)
+                | cluttered_cells(changes, self._echo_weights)
                 | shadowed_cells(changes)
             )
             causes[changes.cells.samples_in(is_still)] = Cause.STILL_ECHO
@@ -100,13 +98,7 @@ class Inspection:
 
     @cached_property
     def _is_weak(self) -> Mask:
-        """Found from all early frames, which resolves a single line."""
-        screen = self._screen
-        lines = lines_across(_PATCH_WIDTH_MM, self.cells.sampling, _MIN_PATCH_LINES)
-        is_weak = screen.strip_coherence < _NOISE_STRIP
-        is_weak |= box_mean(screen.coherence, lines, 1) < _NOISE_PATCH
-        is_noise = screen.coherence < _NOISE_CELL
-        return dilate(is_weak & is_noise, 1, 1) & (is_weak | is_noise)
+        return weak_cells(self.cells, self._screen.coherence, self._screen.strip_coherence)
 
     @cached_property
     def _is_clipped(self) -> Mask:
@@ -122,7 +114,7 @@ class Inspection:
         usual = amplitude.mean(axis=1, keepdims=True)
         # Faint echoes hold the most clutter. Above a coherence of 0.99, speckle limits accuracy.
         brightness = np.minimum(3 * amplitude / (usual + EPSILON), 1) if usual.all() else 1
-        above_noise = np.maximum(coherence - _NOISE_PATCH, 0)
+        above_noise = np.maximum(coherence - NOISE_COHERENCE, 0)
         return (brightness * above_noise) ** 2 / (1.02 - coherence**2) * self._is_usable
 
     def _damaged_cells(self, frame: int) -> Mask:

@@ -24,6 +24,7 @@ _PASSES = 4  # Local motion bends the polynomial, so the two are fitted in turn.
 # Local motion in the late frames. At 0.5 ms it is a fifth of that.
 _NEGLIGIBLE_UM, _ROUGH_UM = 0.5, 10.0
 _UNRECOVERED_SPREAD = 0.7  # Tissues differ by about this much of the unrecovered part.
+_MIN_STEADY_SHARE = 0.6
 _WAVE_UM = 0.3
 _MAX_RECOVERY_PER_MS = 0.06  # Of the push, at 4 ms, for time constants up to 2 ms.
 
@@ -138,12 +139,11 @@ def _drift_after_recovery(path: Path, weights: Floats) -> Floats:
     by_line, precision = line_means(speeds, weights)
     usual = float(np.median(by_line[precision > 0])) if precision.any() else 0.0
     if middle and (before := [frame for frame in path.tracked if frame < middle[0]]):
-        # Drift is steady, so a line keeps only as much of its own speed as it had earlier too.
+        # Drift is steady. If the lines differed in another way earlier, a wave is passing them.
         earlier = path.since_rest(before[-1:]).minus(drift)
-        steady = np.median(
-            [line_means(earlier.um / earlier.ms, weights)[0], by_line, 0 * by_line + usual], axis=0
-        )
-        speeds = speeds + (steady - by_line)[:, None]
+        own, then = by_line - usual, line_means(earlier.um / earlier.ms, weights)[0]
+        if precision @ (own * (then - np.median(then))) < _MIN_STEADY_SHARE * precision @ own**2:
+            speeds = speeds - own[:, None]
     push_um = line_means(path.pushed.um - usual * path.pushed.ms, weights)[0]
     if 0 < -usual < _MAX_RECOVERY_PER_MS * np.average(push_um, weights=precision + EPSILON):
         speeds = speeds - usual

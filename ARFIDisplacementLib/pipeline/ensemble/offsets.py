@@ -9,17 +9,16 @@ from ...core.arrays import Complexes, Floats
 from ...core.sampling import Sampling
 from ...estimators import Method
 from ...estimators.frame_pairs import Estimate, Estimator
-from ...estimators.loupas import angle, loupas
+from ...estimators.loupas import loupas
 from ...estimators.shift import undo_shift
 from .plane import FramePair
-from .windows import box_mean, lines_across, odd
+from .windows import EPSILON
 
 _STATED_WAVELENGTH_MM = 0.308
 _COARSE_KERNEL = {"kernel_wavelengths": 4, "kernel_lines": 5}
 # Shares of a method's range. The margin holds the detail that the coarse estimate lacks.
 _UNCHANGED_SHARE, _LEFT_SHARE = 0.8, 0.5
-_WIDE_MM = 4.0
-_MIN_MASKED_SHARE, _FULL_OFFSET_SHARE = 0.002, 0.15
+_MIN_MASKED_SHARE = 0.002
 
 
 def estimate_pair(
@@ -31,7 +30,7 @@ def estimate_pair(
     if np.isfinite(method.max_displacement_um):
         offset_um = _beyond_range_um(pair.reference, tracked, method.max_displacement_um, sampling)
     elif not method.has_kernel and is_masked.mean() > _MIN_MASKED_SHARE:
-        offset_um = _wide_mean_um(pair, sampling)
+        offset_um = _plane_mean_um(pair)
     else:
         return estimator(pair.reference, tracked)
     found = estimator(pair.reference, undo_shift(tracked, offset_um, sampling) * ~is_masked)
@@ -49,10 +48,7 @@ def _beyond_range_um(
     return (np.sign(coarse_um) * (size - left) * range_um).astype(np.float32)
 
 
-def _wide_mean_um(pair: FramePair, sampling: Sampling) -> Floats:
+def _plane_mean_um(pair: FramePair) -> Floats:
     """A network reads a masked region as zero, and pulls the tissue beside it towards that."""
-    product, share = pair.tracked * pair.reference.conj(), (pair.causes > 0).astype(np.float32)
-    box = odd(lines_across(_WIDE_MM, sampling, 1)), odd(_WIDE_MM / sampling.sample_spacing_mm)
-    for _ in range(2):
-        product, share = box_mean(product, *box), box_mean(share, *box)
-    return angle(product) * pair.um_per_rad * np.minimum(share / _FULL_OFFSET_SHARE, 1)
+    product = pair.tracked * pair.reference.conj()
+    return np.angle((product * (1 / (np.abs(product) + EPSILON))).sum()) * pair.um_per_rad

@@ -13,10 +13,10 @@ import numpy as np
 from ...core.arrays import Mask
 from .cells import Cells
 from .defects import missing_samples
+from .weak_echo import NOISE_COHERENCE
 from .windows import EPSILON, box_mean, dilate
 
 _BASELINE_CANDIDATES = 3
-_ECHO_COHERENCE = 0.55  # A cell of noise alone seldom averages more.
 # Losses of coherence, beyond those of noise.
 _SLIGHT_LOSS, _LINE_LOSS, _GROSS_LOSS, _DAMAGE_LOSS = 0.01, 0.05, 0.25, 0.35
 _LOSS_PER_RAD_SQUARED = 0.03  # What motion itself costs a broadband echo.
@@ -86,7 +86,7 @@ class _Baseline:
         self._screen, self._cells = screen, cells
         self.step = max(steps, key=lambda step: cells.link(*step).coherence.mean())
         self._coherence = cells.link(*self.step).coherence
-        self._has_echo = box_mean(self._coherence, lines=5, depths=3) > _ECHO_COHERENCE
+        self._has_echo = box_mean(self._coherence, lines=5, depths=3) > NOISE_COHERENCE
 
     def rejects(self, frame: int, clean: int) -> bool:
         cells, judged = self._cells, self._has_echo

@@ -1,16 +1,18 @@
 """Fits to noisy cells that add little noise: background motion is smooth, or absent."""
 
+from functools import cache
+
 import numpy as np
 from numpy.polynomial import legendre
 
 from ...core.arrays import Floats
 from .cells import Cells
-from .windows import EPSILON, lines_across, odd, weighted_mean
+from .windows import EPSILON, weighted_mean
 
 _RIDGE = np.array([1e-9, 1e-5, 1e-4, 1e-4, 1e-4])
 _OUTLIER_UM = 8.0
 _REWEIGHTINGS = 3
-_LOCAL_WIDTH_MM = 1.2
+_LOCAL_WINDOWS_MM = (1.1, 0.0), (3.0, 3.0)  # Width by depth. The second serves weak echoes.
 _SIGNIFICANT_SIGMAS = 4.0  # Noise passes this in about 1 of 15,000 windows.
 _MEDIAN_OF_SQUARED_NORMAL = 0.455
 _EDGE_SIGMAS = 6.0
@@ -40,33 +42,32 @@ def polynomial_in_depth(cells: Cells, values_um: Floats, weights: Floats, degree
     return np.einsum("li,is->ls", terms.astype(np.float32), at_samples.T.astype(np.float32, "C"))
 
 
-def local_part(cells: Cells, values: Floats, weights: Floats, floor: Floats | float) -> Floats:
-    """The cells' means over about a millimetre, as far as they exceed noise and `floor`.
+def local_part(cells: Cells, values: Floats, weights: Floats, floor: float) -> Floats:
+    """The cells' local means, as far as they exceed noise and `floor`.
 
     The shrinkage is the non-negative garrote (Breiman, Technometrics 37(4), 1995).
     """
     from scipy.ndimage import median_filter
 
     values, weights = known(values, weights)
-    lines = lines_across(_LOCAL_WIDTH_MM, cells.sampling, at_least=1)
     # A noisy cell can be unwrapped wrongly, by a whole turn.
     quarter_turn_um = 1e3 * cells.sampling.wavelength_mm / 8
-    if (np.abs(values) > quarter_turn_um).any():
-        usual = median_filter(values * (weights > 0), (odd(lines), 1), mode="mirror")
+    if ((np.abs(values) > quarter_turn_um) & (weights > 0)).any():
+        narrow = cells.window(*_LOCAL_WINDOWS_MM[0])
+        usual = median_filter(values * (weights > 0), narrow, mode="mirror")
         weights = weights * (np.abs(values - usual) < quarter_turn_um)
-    mean, weight = weighted_mean(values, weights, lines, 1)
-    if not (np.abs(mean) > floor).any():
-        return np.zeros_like(mean)
-    variance = unit_variance(values, weights) / (weight + EPSILON)
-    threshold = _SIGNIFICANT_SIGMAS**2 * variance + np.square(floor)
-    gain = np.maximum(1 - threshold / np.maximum(mean**2, threshold + EPSILON), 0)
-    if not gain.any():
-        return gain
-    # Smoothing what is left restores the peaks that the window flattened (Tukey's twicing).
-    found = gain * mean
-    found += gain * weighted_mean(values - found, weights, lines, 1)[0]
-    # The same for the interpolation between cells that follows.
-    return found - gain * np.diff(np.pad(found, ((0, 0), (1, 1)), "edge"), 2) / 8
+
+    found, variance = np.zeros_like(values), cache(lambda: unit_variance(values, weights))
+    for window in (cells.window(*size_mm) for size_mm in _LOCAL_WINDOWS_MM):
+        mean, weight = weighted_mean(values - found, weights, *window)
+        if not (np.abs(mean) > floor).any():
+            continue
+        threshold = _SIGNIFICANT_SIGMAS**2 * variance() / (weight + EPSILON) + floor**2
+        gain = 1 - threshold / np.maximum(mean**2, threshold)
+        found += gain * mean
+        # Smoothing what is left restores the peaks that the window flattened (Tukey's twicing).
+        found += gain * weighted_mean(values - found, weights, *window)[0]
+    return found
 
 
 def line_means(values: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -85,3 +85,12 @@ def test_correlation_is_what_the_noise_allows():
     case = acquire(time_ms=(-0.7, 0.5), snr_db=10)
     result = process(case, method="loupas", kernel_wavelengths=20, kernel_lines=5)
     assert result.quality.correlation[0] == pytest.approx(10 / 11, abs=0.015)
+
+
+def test_lines_end_where_the_echo_has_faded_but_a_uniformly_noisy_scan_is_kept():
+    snr_db = 24 - np.arange(200) / 8
+    fading = acquire(lines=48, samples=200, snr_db=24, echogenicity=10 ** ((snr_db - 24) / 20))
+    is_measured = np.isfinite(process(fading, method="loupas").samples("loupas")[0])
+    assert is_measured[:, snr_db > 9].all()
+    assert not is_measured[:, snr_db < 0.5].any()
+    assert process(acquire(lines=48, snr_db=6), method="loupas").quality.measured_share[0] > 0.99

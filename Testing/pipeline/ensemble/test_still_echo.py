@@ -97,3 +97,27 @@ def test_tissue_far_from_a_single_push_stays_measured(time_ms, snr_db):
     case = acquire(one_push, time_ms, lines=150, snr_db=snr_db)
     errors_um = process(case).samples("cnn")[0] - one_push(case.fan, 0, 0.5)
     assert np.sqrt(np.mean(errors_um**2)) < 0.4
+
+
+def test_a_narrow_shadow_whose_reverberation_mimics_stiff_tissue_is_masked():
+    strip = abs(LINES - 44) < 5
+    result = process(with_still_echo(strip, -15, tissue=0.2))
+    assert np.isnan(result.samples("cnn")[0][strip]).mean() > 0.9
+    assert np.isfinite(result.samples("cnn")[0][abs(LINES - 44) > 14]).all()
+
+
+def test_clutter_too_faint_to_show_against_the_push_is_found_under_drift():
+    def motion(fan, plane, ms):
+        return recovering(2.5)(fan, plane, ms) + 7 * ms
+
+    case = with_still_echo(DISC, -17, motion=motion, tissue=0.3)
+    assert np.isnan(process(case).samples("cnn")[0][CORE]).all()
+
+
+def test_tissue_that_slides_sideways_is_not_taken_for_clutter():
+    def slide(iq, plane, ms):
+        turn = np.exp(-2j * np.pi * np.fft.fftfreq(80, 0.16) * 0.012 * ms)[:, None]
+        return np.fft.ifft(np.fft.fft(iq, axis=0) * turn, axis=0)
+
+    case = acquire(drifting(recovering(np.linspace(1, 8, 120)), 4), SPARSE_MS, lines=80, snr_db=32)
+    assert process(changed(case, slide), method="loupas").quality.measured_share[0] > 0.99
