@@ -11,8 +11,9 @@ from itertools import product
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from ARFIDisplacementLib import estimators, process
+from ARFIDisplacementLib import process
 from ARFIDisplacementLib.contrast.statistics import compare
+from ARFIDisplacementLib.estimators.run import prepare
 from ARFIDisplacementLib.scan_conversion import ScanConverter
 from ARFIDisplacementLib.simulation import Anatomy, prostate_case, sphere_case
 from Training.tables import markdown
@@ -51,7 +52,7 @@ def tuned_loupas_um(acquisition, truth_um):
     frames = np.stack([acquisition.read_iq(plane, pair) for plane in range(len(truth_um))], axis=1)
 
     def errors_um(kernel, planes):
-        loupas = estimators.prepare(
+        loupas = prepare(
             "loupas", acquisition.sampling, kernel_wavelengths=kernel[0], kernel_lines=kernel[1]
         )
         return loupas(*frames[:, planes]).displacement_um - truth_um[planes]
@@ -87,7 +88,7 @@ def accuracy(seed):
                     "RMS, µm": f"{rms_um(errors_um):.2f}",
                     "Of tuned Loupas": f"{rms_um(errors_um) / yardstick_um:.2f}",
                     "Mean error": f"{np.nanmean(errors_um[INNER]) / truth_um[INNER].mean():+.1%}",
-                    "Within 2 deviations": f"{inside.mean():.0%}",
+                    "Within 2 standard deviations": f"{inside.mean():.0%}",
                     "Measured": f"{measured.mean():.1%}",
                 }
             )

@@ -24,7 +24,7 @@ _BANDWIDTH_SQUARED = 0.025  # The variance of a broadband echo's frequency, over
 _PATCH_MM = 0.5, 0.0
 _REGIONS_MM = (2.0, 1.8), (0.5, 7.0), (4.0, 4.0)  # Width by depth.
 _EDGE_LIMIT, _NOISE_LIMIT = 0.55, 1.5
-_MIN_SIGMAS, _MIN_SIGMAS_IF_DARK = 4.5, 3.3  # Clutter matters first where the tissue is dark.
+_MIN_SIGMAS, _MIN_SIGMAS_IF_DARK = 4.5, 3.0  # Clutter matters first where the tissue is dark.
 _MAX_BORDER_LINES = 6
 
 

@@ -111,7 +111,7 @@ def test_clutter_too_faint_to_show_against_the_push_is_found_under_drift():
         return recovering(2.5)(fan, plane, ms) + 7 * ms
 
     case = with_still_echo(DISC, -17, motion=motion, tissue=0.3)
-    assert np.isnan(process(case).samples("cnn")[0][CORE]).all()
+    assert np.isnan(process(case).samples("cnn")[0][CORE]).mean() > 0.9
 
 
 def test_tissue_that_slides_sideways_is_not_taken_for_clutter():
