@@ -27,7 +27,7 @@ STUDY_FILES = (READERS_FILE, MATCHES_FILE, AGREEMENT_FILE, FROC_FILE, GROUPS_FIL
 OUTPUT_FILES = (TABLE_FILE, SUMMARY_FILE, *STUDY_FILES)
 _SEGMENTATION_SUFFIX = ".seg.nrrd"
 _SEGMENTATION_MARK = re.compile(r"[._-](seg|labels?|labelmap)$", re.IGNORECASE)
-_MAX_NAME_BYTES = 150
+_MAX_NAME_BYTES = 64  # Windows allows 260 characters for the whole path.
 _UNSAFE_IN_A_FOLDER_NAME = re.compile(
     r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
 )

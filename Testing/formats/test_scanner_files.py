@@ -163,6 +163,7 @@ def test_uff_with_several_images_needs_a_choice(tmp_path, iq):
 @pytest.mark.filterwarnings("ignore:invalid value")  # A plane wave's source is at infinity.
 @pytest.mark.parametrize("modulation_hz", [0, truth.CARRIER_HZ])
 def test_uff_that_ustb_has_beamformed_moves_the_right_way(tmp_path, monkeypatch, modulation_hz):
+    pytest.importorskip("ustb")
     monkeypatch.setattr("ustb.midprocess.das.das_kernel", None)  # Compiling it takes longer.
     path = write_beamformed_by_ustb(tmp_path / "a.uff", modulation_hz)
     acquisition = read(path, time_ms=[-0.3, 0.5])

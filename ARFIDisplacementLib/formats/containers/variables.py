@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
@@ -107,9 +108,14 @@ class _Hdf5:
 
 class _Npy:
     def __init__(self, path: Path) -> None:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-        order: Any = "C" if array.flags.c_contiguous else "F"
-        self._array = RawFile(path, array.dtype, array.shape, order, array.offset)
+        # Only the header: on Windows, mapping a truncated file fails as if memory had run out.
+        with path.open("rb") as file:
+            major, _ = npy.read_magic(file)
+            read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+            shape, is_fortran, dtype = read_header(file)
+            if dtype.hasobject:
+                raise ArfiError("it holds Python objects. Save an array of numbers.")
+            self._array = RawFile(path, dtype, shape, "F" if is_fortran else "C", file.tell())
         self.names = [path.stem]
 
     def get(self, name: str) -> Stored | None:
