@@ -39,7 +39,7 @@ class StiffRegion:
     Attributes
     ----------
     segment : Segment
-        On the result's grid.
+        On the result's grid. Its `score` is contrast times size, by which the regions are ranked.
     contrast : float
         Its mean over the median of its surroundings, less 1: −0.3 moves 30% less. The
         surroundings are the tissue from 1.5 to 4 mm outside it.
@@ -211,7 +211,7 @@ def _described(
     labels[reach.box][mask] = number
     region = replace(reach, mask=mask, volume_mm3=float(mask.sum() * grid.spacing_mm**3))
     return StiffRegion(
-        Segment(name, labels, grid.ijk_to_ras, colours.LESION, number),
+        Segment(name, labels, grid.ijk_to_ras, colours.LESION, number, round(evidence.strength, 3)),
         region.centre_ras,
         region.volume_mm3,
         longest_diameter_mm(region),
