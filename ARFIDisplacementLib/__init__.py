@@ -21,6 +21,7 @@ _MODULE_OF = {
     "read": "formats",
     "read_segmentation": "formats.segmentation",
     "run_batch": "batch",
+    "verify": "verification",
     "write_folder": "result",
     "write_report": "review",
 }
@@ -40,6 +41,7 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from .result import Result as Result
     from .result import write_folder as write_folder
     from .review import write_report as write_report
+    from .verification import verify as verify
 else:
     __all__ = list(_MODULE_OF)
 

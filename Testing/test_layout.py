@@ -11,7 +11,7 @@ import ARFIDisplacementLib as arfi
 LIBRARY = Path(arfi.__file__).parent
 FOLDERS = [
     *("core", "executors", "formats", "estimators", "scan_conversion", "figures", "result"),
-    *("pipeline", "contrast", "simulation", "review", "batch", "scene", "cli"),
+    *("pipeline", "contrast", "verification", "simulation", "review", "batch", "scene", "cli"),
 ]
 
 

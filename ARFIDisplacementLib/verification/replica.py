@@ -1,0 +1,81 @@
+"""Copies of recorded planes in which the displacement is known.
+
+Each frame is the plane's mean echo plus a residual, which holds its noise, its decorrelation and
+its interference. The part of the residual that changes the echo's phase cannot be told from
+motion. The part that changes its amplitude can, and has the same statistics. Multiplying the
+residual by i exchanges the two. Moved by a known field, the frames are then a second recording
+of the same tissue, with the case's own speckle and an independent half of its own noise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.acquisition import Acquisition
+from ..core.arrays import Complexes, Floats, Mask
+from ..executors.threads import in_order
+from ..pipeline.ensemble.carrier import Carrier
+from .alignment import AlignedPlane, align
+from .echoes import Echoes, describe_echoes
+from .motion import Motion, fit_motion
+
+_MAX_REFERENCES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Replica:
+    """Of one block. The lists have an entry for each plane, and `iq` holds the usable frames."""
+
+    case: Acquisition
+    motion: Motion
+    carriers: list[Carrier]
+    iq: list[Complexes]
+    echoes: list[Echoes]
+
+    def read_iq(self, position: int, frames: Sequence[int]) -> Complexes:
+        return self.iq[position][np.searchsorted(np.flatnonzero(self.case.usable), frames)]
+
+    def pair(self, position: int, frame: int) -> tuple[Complexes, Complexes]:
+        """The mean of the references and one tracked frame, between which only the push acts."""
+        usable, time_ms = np.flatnonzero(self.case.usable), self.case.time_ms.astype(np.float32)
+        references = usable[time_ms[usable] < 0][:_MAX_REFERENCES].tolist() or [usable[-1]]
+        frames = [*references, frame]
+        iq = np.nan_to_num(self.read_iq(position, frames), posinf=0, neginf=0)
+        drift_um = self.motion.drift_um_per_ms[position] * time_ms[frames, None, None]
+        still = self.carriers[position].undo(iq / (np.abs(iq).max() or 1), drift_um)
+        return still[:-1].mean(axis=0), still[-1]
+
+
+def replicate(
+    case: Acquisition, planes: list[int], is_measured: Mask, time_ms: float, threads: int | None
+) -> Replica:
+    """`is_measured` is (plane, line, sample), and `time_ms` is the time that is shown."""
+    aligned = list(in_order(lambda plane: align(case, plane), planes, threads))
+    motion = fit_motion(aligned, is_measured, np.asarray(case.time_ms), case.sampling, threads)
+
+    def copy(position: int) -> tuple[Complexes, Echoes]:
+        plane = aligned[position]
+        moved_um = motion.total_um(position, plane)
+        echoes = describe_echoes(plane, moved_um, time_ms, case.sampling)
+        unknown = np.where(is_measured[position], np.float32(0), np.nan)
+        echoes = echoes._replace(
+            decorrelation=echoes.decorrelation + unknown,
+            clutter=echoes.clutter + unknown,
+            missed_um_per_ms=echoes.missed_um_per_ms + unknown,
+        )
+        return _moved(plane, moved_um, is_measured[position]), echoes
+
+    iq, echoes = zip(*in_order(copy, range(len(planes)), threads), strict=True)
+    return Replica(case, motion, [plane.carrier for plane in aligned], list(iq), list(echoes))
+
+
+def _moved(plane: AlignedPlane, displacement_um: Floats, is_measured: Mask) -> Complexes:
+    """What is missing or was not measured stays as recorded, since it troubles its neighbours."""
+    iq = np.empty_like(plane.recorded)
+    for frame, recorded in enumerate(plane.recorded):
+        at_rest = plane.echo + 1j * plane.residual[frame]
+        moved = plane.carrier.undo(at_rest, -displacement_um[frame])
+        is_copied = is_measured & np.isfinite(recorded) & (recorded != 0)
+        iq[frame] = np.where(is_copied, moved * plane.gain, recorded)
+    return iq
