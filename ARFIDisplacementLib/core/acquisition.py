@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Complexes, Floats, Mask
 from .fan import Fan
@@ -18,6 +19,19 @@ class BMode:
 
     fan: Fan
     read_envelope: Callable[[int], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class OffAxisBeams:
+    """The beams of each push that are not in the image. They see its shear wave.
+
+    Beam `b` of push `p` lies at `push_lateral_mm[p] + offset_mm[p, b]`. `read(plane, frames)`
+    gives (frame, push, beam, sample): I/Q or displacement, as the sweep's image has.
+    """
+
+    push_lateral_mm: Floats
+    offset_mm: Floats
+    read: Callable[[int, Sequence[int]], NDArray[Any]]
 
 
 class Origin(Protocol):
@@ -68,6 +82,7 @@ class Acquisition(_Opened):
     source: Path | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
     push_lateral_mm: Floats | None = None
+    off_axis: OffAxisBeams | None = None
 
     def __repr__(self) -> str:
         return _short_repr(self, f"I/Q at {self.sampling.carrier_hz / 1e6:.3g} MHz")
@@ -106,6 +121,9 @@ class Precomputed(_Opened):
     bmode: BMode | None = None
     source: Path | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
+    lines_per_push: int | None = None
+    push_lateral_mm: Floats | None = None
+    off_axis: OffAxisBeams | None = None
 
     def __repr__(self) -> str:
         return _short_repr(self, "displacement" if self.read_displacement else "B-mode")

@@ -17,7 +17,7 @@ def keys_without_effect(recording: Recording, facts: Mapping[str, Any]) -> dict[
     """Each with the reason. `facts` are the user's options over what the file states."""
     content, lateral = recording.content, facts.get("lateral_mm")
     angles = [facts.get(key) for key in ("angle_deg", "bmode_angle_deg")]
-    places_lines = "on_axis_beams" in facts or "beam_offset_mm" in facts
+    places_lines = bool(facts.keys() & {"on_axis_beams", "beam_offset_mm", "push_lateral_mm"})
     places_lines |= isinstance(lateral, dict) and "push_step" in lateral
     rules: list[tuple[bool, tuple[str, ...], str]] = [
         (content == "bmode", (*_OF_FRAMES, *_OF_PUSHES, "bmode"), "the file holds B-mode alone"),
@@ -28,11 +28,6 @@ def keys_without_effect(recording: Recording, facts: Mapping[str, Any]) -> dict[
             "the file holds no I/Q or RF",
         ),
         (content != "echoes" and not places_lines, ("lines_per_push",), "nothing is estimated"),
-        (
-            content != "echoes" and "beam_offset_mm" not in facts,
-            ("push_lateral_mm",),
-            "nothing is estimated, and there is no beam_offset_mm",
-        ),
         (bool(facts.get("rf")), _OF_IQ, "the samples are RF"),
         (content != "bmode" and not recording.bmode, _OF_BMODE, "the case has no B-mode sweep"),
         (

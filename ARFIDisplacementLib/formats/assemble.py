@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from . import axes, validation
 from .baseband import Convention, to_baseband
 from .bmode import assemble_bmode
 from .facts import check_depths_agree, complete_facts
+from .lines import stored_apart
 from .recording import Recording
 from .sidecar import keys
 from .sidecar.description import Description
@@ -41,6 +43,11 @@ def assemble(recording: Recording, description: Description, source: Path) -> Sw
     time_ms, usable = axes.times(recording, facts), _usable(recording, facts)
     if recording.bmode:
         bmode, notes["bmode_scale"] = assemble_bmode(recording.bmode, recording, facts, source)
+    off_axis = None
+    if beams := recording.off_axis:
+        off_axis = layout.off_axis(beams.read, stored_apart(beams, facts), source)
+    elif layout.lines.off_axis:
+        off_axis = layout.off_axis(recording.read, layout.lines.off_axis, source)
     if recording.content == "displacement":
         validation.check_clinical_size(layout.fan, description.options)
         displacement, correlation = (
@@ -48,7 +55,16 @@ def assemble(recording: Recording, description: Description, source: Path) -> Sw
             for read in (recording.read, recording.read_correlation)
         )
         return Precomputed(
-            layout.fan, time_ms[usable], displacement, correlation, bmode, source, notes
+            layout.fan,
+            time_ms[usable],
+            displacement,
+            correlation,
+            bmode,
+            source,
+            notes,
+            layout.lines.per_push,
+            layout.lines.push_lateral_mm,
+            off_axis and replace(off_axis, read=_of_usable(off_axis.read, usable)),
         )
 
     validation.check_ensemble(time_ms, usable)
@@ -75,6 +91,7 @@ def assemble(recording: Recording, description: Description, source: Path) -> Sw
         source,
         notes,
         layout.lines.push_lateral_mm,
+        off_axis,
     )
     return to_baseband(stored, convention)
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..core.acquisition import OffAxisBeams
+from ..core.arrays import Floats, Integers
 from ..core.fan import Fan
 from . import validation
 from .axis_values import axis_values
-from .lines import ImageLines, image_lines
+from .lines import ImageLines, OffAxisLines, image_lines
 from .paths import naming
 from .recording import ReadFrames, Recording
 from .sidecar.keys import ORIENTATION_KEYS
@@ -29,8 +30,19 @@ class Layout:
     lines: ImageLines
     depth_step: int
 
-    def arranged(self, read: ReadFrames, source: Path) -> ReadImage:
-        indices = self.lines.indices
+    def off_axis(self, read: ReadFrames, lines: OffAxisLines, source: Path) -> OffAxisBeams:
+        read_lines = self.arranged(read, source, lines.indices.ravel())
+
+        def read_beams(plane: int, frames: Sequence[int]) -> NDArray[Any]:
+            return read_lines(plane, frames).reshape(len(frames), *lines.indices.shape, -1)
+
+        return OffAxisBeams(lines.push_lateral_mm, lines.offset_mm, read_beams)
+
+    def arranged(
+        self, read: ReadFrames, source: Path, indices: Integers | None = None
+    ) -> ReadImage:
+        """For these stored lines, or else for those of the image."""
+        indices = self.lines.indices if indices is None else indices
         lines = slice(indices[0], indices[-1] + 1) if (np.diff(indices) == 1).all() else indices
 
         def read_arranged(plane: int, frames: Sequence[int]) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """From stored echoes to baseband I/Q in our convention, checked against the data's spectrum."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,8 +55,8 @@ def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
     def complex_samples(block: NDArray[Any]) -> Complexes:
         return band.analytic(block) if band else block.astype(np.complex64, copy=False)
 
-    def read_iq(plane: int, frames: Sequence[int]) -> Complexes:
-        block = centred(stored.read_iq(plane, frames))
+    def baseband(block: NDArray[Any]) -> Complexes:
+        block = centred(block)
         if convention.carrier_kept:  # In baseband, the pipeline sees the limits itself.
             mark_clipped(block)
         iq = complex_samples(block)
@@ -66,10 +66,14 @@ def to_baseband(stored: Acquisition, convention: Convention) -> Acquisition:
             iq *= demodulation
         return iq
 
+    def converted(read: Callable[..., NDArray[Any]]) -> Callable[[int, Sequence[int]], Complexes]:
+        return lambda plane, frames: baseband(read(plane, frames))
+
     probe = complex_samples(centred(probe))
     _check_spectrum(probe[0], thinned, convention)
     validation.check_line_spacing(probe, thinned.fan, thinned.sampling)
-    return replace(thinned, read_iq=read_iq)
+    off_axis = stored.off_axis and replace(stored.off_axis, read=converted(stored.off_axis.read))
+    return replace(thinned, read_iq=converted(stored.read_iq), off_axis=off_axis)
 
 
 def _frames_with_echoes(stored: Acquisition) -> NDArray[Any]:

@@ -15,16 +15,27 @@ from .sidecar import keys
 
 
 @dataclass(frozen=True, eq=False)
+class OffAxisLines:
+    """The stored lines `indices` lie `offset_mm` from their pushes. Both are (push, beam)."""
+
+    indices: Integers
+    push_lateral_mm: Floats
+    offset_mm: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class ImageLines:
     """The stored lines `indices` lie at `lateral_mm`, which ascends towards the probe's tip.
 
     `per_push` is None if it is unknown, or if the lines of different pushes interleave.
+    `off_axis` are the other stored lines, if their positions are known.
     """
 
     indices: Integers
     lateral_mm: Floats
     per_push: int | None
     push_lateral_mm: Floats | None
+    off_axis: OffAxisLines | None
 
 
 def image_lines(recording: Recording, facts: Mapping[str, Any], label: str = "") -> ImageLines:
@@ -42,10 +53,11 @@ def image_lines(recording: Recording, facts: Mapping[str, Any], label: str = "")
         push_mm = axis_values(facts, "push_lateral_mm", push[-1] + 1, "push(es)")
     if push_mm is not None and "beam_offset_mm" in facts:
         offset_mm = axis_values(facts, "beam_offset_mm", beam.max() + 1, "beam(s) for each push")
-        lateral_mm = (push_mm[push] + offset_mm[beam])[kept]
+        placed_mm: Floats = push_mm[push] + offset_mm[beam]
     else:
-        lateral_mm = _stated_lateral_mm(facts, kept, stored, per_push, label)
-    sign = -1 if facts.get("lateral_towards") == "handle" else 1
+        placed_mm = _stated_lateral_mm(facts, kept, stored, per_push, label)
+    lateral_mm = placed_mm[kept] if len(placed_mm) == stored else placed_mm
+    sign = _sign(facts)
     order = np.argsort(sign * lateral_mm, kind="stable")
 
     pushes_in_order = push[kept][order]
@@ -64,7 +76,39 @@ def image_lines(recording: Recording, facts: Mapping[str, Any], label: str = "")
         sign * push_mm[pushes_in_order[[0, *starts]]]
         if is_grouped and push_mm is not None
         else None,
+        _off_axis(sign * placed_mm, kept, push[-1] + 1, None if push_mm is None else sign * push_mm)
+        if len(kept) < len(placed_mm)
+        else None,
     )
+
+
+def _off_axis(
+    placed_mm: Floats, kept: Integers, pushes: int, push_mm: Floats | None
+) -> OffAxisLines:
+    """A push whose position is not stated lies in the middle of the beams on its axis."""
+    indices = np.setdiff1d(np.arange(len(placed_mm)), kept).reshape(pushes, -1)
+    if push_mm is None:
+        push_mm = placed_mm[kept].reshape(pushes, -1).mean(axis=1)
+    return OffAxisLines(indices, push_mm, placed_mm[indices] - push_mm[:, None])
+
+
+def stored_apart(beams: Recording, facts: Mapping[str, Any]) -> OffAxisLines:
+    """The lines of a recording that holds only off-axis beams."""
+    indices = np.arange(beams.shape[2]).reshape(-1, beams.beams_per_push or 1)
+    push_mm, offset_mm = (beams.stated[key] for key in ("push_lateral_mm", "beam_offset_mm"))
+    push_mm = validation.vector("off_axis/push_lateral_mm", push_mm, len(indices), "push(es)")
+    if np.shape(offset_mm) != indices.shape:
+        offset_mm = validation.vector(
+            "off_axis/beam_offset_mm", offset_mm, indices.shape[1], "beam(s) for each push"
+        )
+    offset_mm = np.broadcast_to(offset_mm, indices.shape).ravel()
+    offset_mm = validation.vector("off_axis/beam_offset_mm", offset_mm, indices.size)
+    sign = _sign(facts)
+    return OffAxisLines(indices, sign * push_mm, sign * offset_mm.reshape(indices.shape))
+
+
+def _sign(facts: Mapping[str, Any]) -> int:
+    return -1 if facts.get("lateral_towards") == "handle" else 1
 
 
 def _beams_per_push(recording: Recording, facts: Mapping[str, Any]) -> int | None:
@@ -104,5 +148,4 @@ def _stated_lateral_mm(
             raise ArfiError("push_step in lateral_mm needs lines_per_push.")
         push, beam = np.divmod(np.arange(len(kept)), per_push)
         return np.asarray(value["start"] + beam * value["step"] + push * value["push_step"], float)
-    values = axis_values(facts, "lateral_mm", len(kept), "lines", label, or_count=stored)
-    return values[kept] if len(values) == stored else values
+    return axis_values(facts, "lateral_mm", len(kept), "lines", label, or_count=stored)

@@ -96,6 +96,7 @@ class _OpenFiles:
             read=guard("read"),
             read_correlation=recording.read_correlation and guard("read_correlation"),
             bmode=recording.bmode and self.guarded(recording.bmode, paths),
+            off_axis=recording.off_axis and self.guarded(recording.off_axis, paths),
         )
 
 

@@ -24,6 +24,7 @@ class Recording:
     `beams_per_push` neighbouring lines belong to one push. `stated` holds what the file says,
     unchecked, under the names and in the units of the TOML keys. `needs` are the keys that
     this file requires beyond the usual ones. `file` is the open file that `read` uses, if any.
+    `off_axis` is for a format that stores those lines apart, and states where they lie.
     """
 
     format: str
@@ -38,6 +39,7 @@ class Recording:
     orientation_known: bool = False
     read_correlation: ReadFrames | None = None
     bmode: "Recording | None" = None
+    off_axis: "Recording | None" = None
     notes: Mapping[str, str] = field(default_factory=dict)
     file: Variables | None = None
 

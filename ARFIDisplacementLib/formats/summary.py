@@ -24,6 +24,10 @@ def summarize(case: Sweep) -> dict[str, str]:
         rows["Times"] = f"{_spread(case.time_ms, 'ms')}, of displacement already estimated"
     else:
         rows["Times"] = "none: B-mode only"
+    if beams := case.off_axis:
+        low_mm, high_mm = beams.offset_mm.min(), beams.offset_mm.max()
+        count = beams.offset_mm.shape[1]
+        rows["Off-axis beams"] = f"{count} for each push, from {low_mm:.3g} to {high_mm:.3g} mm"
     if case.bmode:
         planes, lines, samples = case.bmode.fan.shape
         rows["B-mode"] = (

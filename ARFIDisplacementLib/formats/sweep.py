@@ -68,6 +68,7 @@ def stack(paths: Sequence[Path], open_plane: Callable[[int], Recording]) -> Reco
         return replace(recording, shape=(len(paths), *recording.shape[1:]), read=read)
 
     bmode = model.bmode if len({header.bmode_shape for header in headers}) == 1 else None
+    off_axis = model.off_axis
     has_correlation = all(header.has_correlation for header in headers)
     stated = {key: value for key, value in model.stated.items() if key not in _PER_PLANE}
     return replace(
@@ -76,6 +77,7 @@ def stack(paths: Sequence[Path], open_plane: Callable[[int], Recording]) -> Reco
         usable=usable,
         notes=notes,
         read_correlation=reader(lambda p: p.read_correlation, lost) if has_correlation else None,
+        off_axis=off_axis and widened(off_axis, reader(lambda plane: plane.off_axis.read, lost)),
         bmode=bmode and widened(bmode, reader(lambda plane: plane.bmode.read, [0] * len(paths))),
     )
 
@@ -83,9 +85,9 @@ def stack(paths: Sequence[Path], open_plane: Callable[[int], Recording]) -> Reco
 def _header(of: Recording) -> _Header:
     bmode_shape = of.bmode.shape if of.bmode else None
     has_correlation = of.read_correlation is not None
-    return _Header(
-        of.format, of.shape, of.stated, of.usable, of.notes, has_correlation, bmode_shape
-    )
+    beams = of.off_axis.stated if of.off_axis else {}
+    stated = {**of.stated, **{f"off_axis/{key}": value for key, value in beams.items()}}
+    return _Header(of.format, of.shape, stated, of.usable, of.notes, has_correlation, bmode_shape)
 
 
 def _angles(headers: list[_Header]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ WRONG_FIELDS = [
     ({"format": None}, "attribute format"),
     ({"probe_radius_mm": None}, "probe_radius_mm = "),
     ({"sound_speed_m_s": None}, "sound_speed_m_s = "),
-    ({"version": 2}, "newer"),
+    ({"version": 3}, "newer"),
     ({"version": "one"}, "version.*no number"),
     ({"iq": np.zeros((2, 96, 8, 6, 5))}, "MATLAB reverses"),
     ({"iq": truth.pairs(truth.baseband().real)}, "Q is zero"),

@@ -92,7 +92,7 @@ def contents(case):
         found += [truth.all_iq(case), case.usable, *vars(case.sampling).values()]
         found += [case.lines_per_push, case.push_lateral_mm]
     elif case.read_displacement:
-        found += [case.read_displacement(0)]
+        found += [case.read_displacement(0), case.push_lateral_mm]
     if case.bmode:
         found += [*vars(case.bmode.fan).values(), case.bmode.read_envelope(0)]
     return [np.asarray(each).tolist() for each in found]

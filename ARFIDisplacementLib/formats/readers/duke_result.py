@@ -57,6 +57,7 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
         planes.beams_per_push,
     ):
         stated["lateral_mm"] = stated["lateral_mm"].ravel()
+    stated |= qiba.push_position(options) if is_qiba else {}
     if "time_ms" in stated and is_qiba:
         stated |= _qiba_push(path, variables, description)
     elif "time_ms" in stated and "time_unit" not in options:

@@ -59,7 +59,13 @@ def _parameters(par: Variables, options: dict[str, Any]) -> tuple[tuple[int, ...
         "lines_per_push": lines,
     }
     push = {} if "time_ms" in options else stated_push(par, time_ms)
-    return (frames, lines, samples), stated | push
+    return (frames, lines, samples), stated | push | push_position(options)
+
+
+def push_position(options: dict[str, Any]) -> dict[str, float]:
+    """QIBA's sequences push in the middle of the array, which is 0 on their own lateral axis."""
+    is_moved = options.keys() & {"lateral_mm", "lines_per_push", "on_axis_beams", "axes"}
+    return {} if is_moved else {"push_lateral_mm": 0.0}
 
 
 def _frequency_mhz(par: Variables, waveform: str) -> float:

@@ -55,6 +55,9 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
     is_moved = description.options.keys() & {"lines_per_push", "lateral_mm", "on_axis_beams"}
     if variables.has("arfi/push_lateral_mm") and not is_moved:
         stated |= _fields(variables, "arfi", "push_lateral_mm")
+    has_off_axis = (
+        hdf5.find(file, "off_axis") is not None and "lateral_mm" not in description.options
+    )
     notes = _notes(file)
     _check_not_applied_twice(notes, description)
     if notes.keys() & {"angle_unit", "counts_per_turn"}:
@@ -75,7 +78,25 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
         unsigned=planes.is_unsigned,
         orientation_known=known in ("true", "1", "1.0"),
         bmode=_read_bmode(variables) if hdf5.find(file, "bmode") else None,
+        off_axis=_read_off_axis(variables, planes) if has_off_axis else None,
         notes=notes,
+    )
+
+
+def _read_off_axis(variables: Variables, image: Planes) -> Recording:
+    iq = variables.array("off_axis/iq")
+    axes = ("plane", "frame", "push", "beam", "sample", "iq")[: len(iq.shape)]
+    others = (*iq.shape[:2], *iq.shape[4:])
+    expected = (*image.shape[:2], image.shape[3])
+    if others not in (expected, (*expected, 2)) or not (planes := Planes([iq], axes)).is_complex:
+        raise ArfiError(
+            f"off_axis/iq is {shape_text(iq.shape)}, but must be plane x frame x push x beam x "
+            "sample x 2, with the planes, frames and samples of arfi/iq."
+        )
+    validation.check_size(planes.shape)
+    stated = _fields(variables, "off_axis", "push_lateral_mm", "beam_offset_mm")
+    return Recording(
+        "native HDF5", "echoes", planes.shape, planes.read, stated, beams_per_push=iq.shape[3]
     )
 
 
@@ -117,7 +138,7 @@ def _check_version(file: "h5py.File | None") -> None:
         raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
     version = hdf5.text_attribute(file, "version")
     if version is None or not re.fullmatch(r"\d+(\.\d*)?", version):
-        raise ArfiError(f"the attribute version is missing, or is no number. Set it to {VERSION}.")
+        raise ArfiError("the attribute version is missing, or is no number. Set it to 1.")
     if float(version) > VERSION:
         raise ArfiError(
             f"it has format version {version}, newer than the {VERSION} that this release reads. "

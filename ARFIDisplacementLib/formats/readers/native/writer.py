@@ -1,5 +1,6 @@
 """Writing the native file."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     import h5py
 
 FORMAT = "arfi-acquisition"
-VERSION = 1
+VERSION = 2  # It adds off-axis beams. A file without them is written as version 1.
 AXES = ("angle_deg", "lateral_mm", "depth_mm")
 _WRITE_BLOCK_SAMPLES = 2**22
 
@@ -36,7 +37,7 @@ def write(acquisition: Acquisition, path: str | Path, progress: Progress = silen
                 _write_header(file, acquisition)
                 if sidecar_applied:
                     file.attrs["sidecar_applied"] = True
-                if _write_iq(file["arfi"], acquisition, dtype, progress):
+                if _write_iq(file, acquisition, dtype, progress):
                     if acquisition.bmode:
                         _write_bmode(file.create_group("bmode"), acquisition.bmode)
                     break
@@ -46,7 +47,7 @@ def write(acquisition: Acquisition, path: str | Path, progress: Progress = silen
 def _write_header(file: "h5py.File", acquisition: Acquisition) -> None:
     file.attrs.update(
         format=FORMAT,
-        version=VERSION,
+        version=VERSION if acquisition.off_axis else 1,
         sound_speed_m_s=acquisition.sound_speed_m_s,
         probe_radius_mm=acquisition.fan.probe_radius_mm,
         orientation_known=acquisition.fan.orientation_known,
@@ -64,26 +65,34 @@ def _write_header(file: "h5py.File", acquisition: Acquisition) -> None:
     )
     if acquisition.push_lateral_mm is not None:
         file["arfi/push_lateral_mm"] = acquisition.push_lateral_mm
+    if beams := acquisition.off_axis:
+        file["off_axis/push_lateral_mm"] = beams.push_lateral_mm
+        file["off_axis/beam_offset_mm"] = beams.offset_mm
 
 
-def _write_iq(
-    group: "h5py.Group", acquisition: Acquisition, dtype: Any, progress: Progress
-) -> bool:
+def _write_iq(file: "h5py.File", acquisition: Acquisition, dtype: Any, progress: Progress) -> bool:
     """False as soon as a value does not fit `dtype`."""
     planes, lines, samples = acquisition.fan.shape
     frames = range(len(acquisition.time_ms))
-    step = max(1, _WRITE_BLOCK_SAMPLES // (lines * samples))
-    iq = group.create_dataset("iq", (planes, len(frames), lines, samples, 2), dtype)
+    parts = [("arfi/iq", (lines,), acquisition.read_iq)]
+    if beams := acquisition.off_axis:
+        parts.append(("off_axis/iq", beams.offset_mm.shape, beams.read))
+    datasets = [
+        (file.create_dataset(name, (planes, len(frames), *shape, samples, 2), dtype), read)
+        for name, shape, read in parts
+    ]
     for plane in range(planes):
         progress(plane / planes, "Writing")
-        for start in frames[::step]:
-            block = acquisition.read_iq(plane, frames[start : start + step])
-            pairs = np.ascontiguousarray(block, np.complex64)[..., None].view(np.float32)
-            with np.errstate(invalid="ignore"):
-                stored = pairs.astype(dtype, copy=False)
-            if stored is not pairs and not np.array_equal(stored, pairs):
-                return False
-            iq[plane, start : start + step] = stored
+        for iq, read in datasets:
+            step = max(1, _WRITE_BLOCK_SAMPLES // math.prod(iq.shape[2:-1]))
+            for start in frames[::step]:
+                block = read(plane, frames[start : start + step])
+                pairs = np.ascontiguousarray(block, np.complex64)[..., None].view(np.float32)
+                with np.errstate(invalid="ignore"):
+                    stored = pairs.astype(dtype, copy=False)
+                if stored is not pairs and not np.array_equal(stored, pairs):
+                    return False
+                iq[plane, start : start + step] = stored
     return True
 
 
