@@ -18,6 +18,9 @@ from ._progress import progress_bar
     help="The native file to write. Its segmentation goes beside it, as .seg.nrrd.",
 )
 @click.option("--full-size", is_flag=True, help="125 planes of 50 frames and 328 lines (2 GB).")
+@click.option(
+    "--shear-wave", is_flag=True, help="Keep the 12 beams beside each push, and track their waves."
+)
 @click.option("--planes", type=click.IntRange(1, 2000), help="Planes in the sweep.")
 @click.option("--lines", type=click.IntRange(1, 1000), help="Lines in a plane, 0.16 mm apart.")
 @click.option("--snr-db", type=click.FloatRange(-10, 100), help="Echo over noise. [default: 22]")
@@ -45,6 +48,7 @@ def command(
     phantom: str,
     out: Path,
     full_size: bool,
+    shear_wave: bool,
     lesion: bool,
     troubled: bool,
     switches: tuple[str, ...],
@@ -63,7 +67,8 @@ def command(
     """
     from .. import simulation
 
-    given: dict[str, Any] = dict(simulation.FULL_SIZE) if full_size else {}
+    given: dict[str, Any] = dict(simulation.SHEAR_WAVES) if shear_wave else {}
+    given |= simulation.FULL_SIZE if full_size else {}
     given |= {name: value for name, value in options.items() if value is not None}
     seed = given.pop("seed", 0)
     if troubled or switches:

@@ -4,13 +4,14 @@ from .anatomy import Anatomy, Body, calcification, cyst
 from .case import SimulatedCase, write_case
 from .population import random_anatomy
 from .push import Push
-from .sequence import FULL_SIZE, Sequence
+from .sequence import FULL_SIZE, SHEAR_WAVES, Sequence
 from .subjects import prostate_case, random_patient, sphere_case
 from .tissue import sphere_phantom
 from .troubles import Troubles, random_troubles
 
 __all__ = [
     "FULL_SIZE",
+    "SHEAR_WAVES",
     "Anatomy",
     "Body",
     "Push",

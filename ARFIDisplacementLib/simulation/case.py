@@ -41,6 +41,8 @@ class SimulatedCase:
             bmode=bmode if sequence.bmode else None,
             lines_per_push=scan.lines_per_push,
             notes={"simulated": tissue.name},
+            push_lateral_mm=scan.push_lateral_mm if sequence.keep_off_axis else None,
+            off_axis=self.beams.off_axis if sequence.keep_off_axis else None,
         )
 
     def truth_um(self, plane: int, time_ms: float) -> Floats:

@@ -1,13 +1,15 @@
 """All the beams of each push, on and off its axis, for shear waves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from ..core.acquisition import OffAxisBeams
 from ..core.arrays import Complexes, Floats
 from ..core.errors import ArfiError
+from ..executors.threads import available_cores
 from .cloud import Cloud
 from .recorder import Recorder
 from .scanner import Scanner
@@ -34,7 +36,17 @@ class Beams:
         self.on_axis_beams = np.flatnonzero(self._order < scan.lines_per_push)
         reach_mm = float(np.abs(offsets_mm).max())
         self._cloud = Cloud(scanner.tissue, scan, sequence.beam, sequence.seed, reach_mm)
-        self._recorders = lru_cache(maxsize=1)(self._off_axis_recorders)
+        self._recorders = lru_cache(maxsize=available_cores())(self._off_axis_recorders)
+
+    @property
+    def off_axis(self) -> OffAxisBeams:
+        """Those that are not the image's lines, as an acquisition holds them."""
+
+        def read(plane: int, frames: Sequence[int]) -> Complexes:
+            return np.stack([each.frames(frames) for each in self._recorders(plane)], axis=2)
+
+        offset_mm = np.tile(self._scanner.sequence.off_axis_mm, (len(self.push_lateral_mm), 1))
+        return OffAxisBeams(self.push_lateral_mm, offset_mm, read)
 
     def read_iq(self, plane: int, frames: Iterable[int] | None = None) -> Complexes:
         """I/Q as (frame, push, beam, sample), of these frames or else of all."""

@@ -25,6 +25,11 @@ FULL_SIZE = {
     "reverberation_frames": 2,
 }
 """The scanner's own size: 125 planes of 50 frames."""
+SHEAR_WAVES = {
+    "keep_off_axis": True,
+    "track_times_ms": (*(0.125 * frame for frame in range(1, 29)), 4.5, 5.0, 5.5),
+}
+"""The beams beside each push, tracked at 8 kHz until the waves have passed."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Sequence:
     troubles: Troubles = Troubles()  # noqa: RUF009 (frozen)
     centre_deg: float = 0.0  # the middle of the sweep
     off_axis_mm: tuple[float, ...] = OFF_AXIS_MM
+    keep_off_axis: bool = False  # in the acquisition, and so in its file
 
     def __post_init__(self) -> None:
         if self.mechanics not in (None, *get_args(Mechanics)):
