@@ -25,6 +25,15 @@ DISPLACEMENT = _table(
 DIFFERENCE = _table((0.08, 0.30, 0.95), (0.62, 0.62, 0.62), (0.92, 0.10, 0.10))
 """Blue, grey, red, on a range centred on zero. Red is where the first method reads higher."""
 
+STIFFNESS = _table(
+    (0.10, 0.08, 0.40),
+    (0.35, 0.15, 0.65),
+    (0.78, 0.22, 0.52),
+    (0.98, 0.52, 0.22),
+    (0.98, 0.95, 0.35),
+)
+"""Blue to yellow, with lightness rising steadily: stiff tissue is bright."""
+
 QUALITY = _table((0.05, 0.05, 0.35), (0.10, 0.45, 0.75), (0.75, 0.97, 1.00))
 GREY = _table((0, 0, 0), (1, 1, 1))
 

@@ -46,7 +46,7 @@ class Quantity:
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
 
-_COPPER, _BLUE = colours.DISPLACEMENT, colours.QUALITY
+_COPPER, _BLUE, _STIFF = colours.DISPLACEMENT, colours.QUALITY, colours.STIFFNESS
 _RANGE_UM = colours.DISPLACEMENT_RANGE_UM
 
 QUANTITIES = {
@@ -60,6 +60,17 @@ QUANTITIES = {
         Quantity("normalized", "Normalized", "", (0.0, 2.0), _COPPER, describes_tissue=True),
         Quantity("peak", "Peak", "µm", _RANGE_UM, _COPPER, describes_tissue=True),
         Quantity("time_to_peak", "Time to peak", "ms", (0.0, 2.0), _BLUE, describes_tissue=True),
+        Quantity(
+            "shear_wave_speed",
+            "Shear-wave speed",
+            "m/s",
+            (0.0, 8.0),
+            _STIFF,
+            describes_tissue=True,
+            is_shared=True,
+        ),
+        Quantity("youngs_modulus", "Young's modulus", "kPa", (0.0, 200.0), _STIFF, is_shared=True),
+        Quantity("shear_wave_quality", "Shear-wave quality", "", (0.0, 1.0), _BLUE, is_shared=True),
         Quantity("std", "Standard deviation", "µm", (0.0, 2.0), _BLUE),
         Quantity("correlation", "Correlation", "", (0.8, 1.0), _BLUE, is_shared=True),
         Quantity("confidence", "Confidence", "", (0.0, 1.0), _BLUE, is_shared=True),
@@ -91,3 +102,5 @@ class MapKey(NamedTuple):
 
 BMODE, DIFFERENCE, CAUSE = MapKey("bmode"), MapKey("difference"), MapKey("cause")
 CORRELATION, CONFIDENCE = MapKey("correlation"), MapKey("confidence")
+SHEAR_WAVE_SPEED, SHEAR_WAVE_QUALITY = MapKey("shear_wave_speed"), MapKey("shear_wave_quality")
+YOUNGS_MODULUS = MapKey("youngs_modulus")

@@ -124,6 +124,12 @@ class Settings:
     sign_check: bool = _setting(
         True, "Stop if the push seems to move tissue towards the probe: the I/Q is conjugated."
     )
+    shear_wave: bool = _setting(
+        False,
+        "Add shear-wave speed in m/s, its quality and Young's modulus, from the beams beside "
+        "each push.",
+        is_for_estimation=False,
+    )
 
     def __post_init__(self) -> None:
         for each in fields(self):

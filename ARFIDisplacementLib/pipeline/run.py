@@ -17,6 +17,7 @@ from .derived import derived_maps
 from .description import with_source_and_versions
 from .estimated import estimate_case
 from .imported import import_case
+from .shear_wave import WaveSetup, with_shear_waves
 
 
 def process(
@@ -66,11 +67,13 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
     progress(0, "Starting")
     # What can be refused at once is, before any long work.
     Grid.around([case.fan, *([case.bmode.fan] if case.bmode else [])], settings.spacing_mm)
+    waves = WaveSetup(case, settings) if settings.shear_wave else None
     phantom = None
     if settings.normalize not in (None, NORMALIZE_BY_CASE):
         read_phantom = case.origin.read_phantom if case.origin else formats.read
         phantom = read_phantom(Path(str(settings.normalize)))
 
+    whole, progress = progress, part_of(progress, 0, 0.5 if waves else 1)
     estimated_at = 0.45 if phantom else 0.9
     if isinstance(case, Acquisition):
         result = estimate_case(case, settings, part_of(progress, 0, estimated_at), threads)
@@ -80,7 +83,7 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
 
     uniform = None
     if phantom and result.methods:
-        alike = replace(settings, normalize=None, time_ms=result.time_ms)
+        alike = replace(settings, normalize=None, shear_wave=False, time_ms=result.time_ms)
         uniform = process(
             phantom, alike, progress=part_of(progress, estimated_at, 0.9), threads=threads
         )
@@ -89,5 +92,8 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
         maps[BMODE] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
         bmode_fan = case.bmode.fan
     provenance = with_source_and_versions(result.provenance, case)
-    progress(1, "Done")
-    return replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)
+    result = replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)
+    if waves:
+        result = with_shear_waves(result, waves, part_of(whole, 0.5, 1), threads)
+    whole(1, "Done")
+    return result

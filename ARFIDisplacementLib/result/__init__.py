@@ -4,12 +4,15 @@ from .folder import replacing_run, write_files, write_folder
 from .records import PlaneQuality, Provenance
 from .result import Result, difference
 from .stored import RESULT_FILE
+from .waves import ShearWaves, Wave
 
 __all__ = [
     "RESULT_FILE",
     "PlaneQuality",
     "Provenance",
     "Result",
+    "ShearWaves",
+    "Wave",
     "difference",
     "replacing_run",
     "write_files",

@@ -20,6 +20,7 @@ from ..core.quantities import (
     DISPLACEMENT,
     NORMALIZED,
     QUANTITIES,
+    SHEAR_WAVE_SPEED,
     MapKey,
 )
 from ..core.region import PLANE_NOTE
@@ -32,6 +33,7 @@ from . import stored
 from .colour_range import FOLLOWING_THE_DATA, colour_range
 from .depth_profile import depth_profile_um
 from .records import PlaneQuality, Provenance
+from .waves import ShearWaves, Wave
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,6 +75,7 @@ class Result:
     quality: PlaneQuality
     settings: Settings
     provenance: Provenance
+    waves: ShearWaves | None = None
 
     def __repr__(self) -> str:
         times = f" of {len(self.times_ms)} times" * (len(self.times_ms) > 1)
@@ -270,6 +273,16 @@ class Result:
                 if np.isfinite(values).any():
                     means[time] = np.nanmean(values)
         return means
+
+    def wave(self, point_ras: Floats) -> Wave | None:
+        """The shear wave that passes a point, and the speed there. None outside the fan."""
+        if self.waves is None:
+            raise ArfiError("This result has no waves. Process it with shear_wave (--shear-wave).")
+        for plane, line, sample in nearest_samples(self.fan, point_ras, self.settings.spacing_mm):
+            speed_m_s = float(self._read(SHEAR_WAVE_SPEED, 0, (plane, line, sample)))
+            place_mm = self.fan.lateral_mm[line], self.fan.depth_mm[sample]
+            return self.waves.passing(plane, *place_mm, speed_m_s)
+        return None
 
     def save(self, path: Path | str) -> None:
         """Write `result.h5` alone. `write_folder` adds the volumes."""

@@ -16,6 +16,7 @@ from ..core.files.shared_hdf5 import SharedHdf5
 from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
 from .records import PlaneQuality, Provenance
+from .waves import ShearWaves
 
 FORMAT = "arfi-result"
 VERSION = 2
@@ -33,7 +34,7 @@ def save(result: Mapping[str, Any], path: Path) -> None:
             provenance=json.dumps(asdict(result["provenance"])),
         )
         file["times_ms"] = result["times_ms"]
-        for name in ("fan", "bmode_fan", "quality"):
+        for name in ("fan", "bmode_fan", "quality", "waves"):
             if record := result[name]:
                 file.create_group(name).update(asdict(record))
         for key, values in result["maps"].items():
@@ -107,6 +108,7 @@ def _read(file: h5py.File, maps: dict[MapKey, Any]) -> dict[str, Any]:
         quality=_record(PlaneQuality, file["quality"]),
         settings=Settings().changed(**json.loads(file.attrs["settings"])),
         provenance=Provenance(**provenance),
+        waves=_record(ShearWaves, file["waves"]) if "waves" in file else None,
     )
 
 

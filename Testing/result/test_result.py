@@ -85,7 +85,13 @@ def test_an_imported_result_claims_no_estimators_settings(small_result):
     imported = replace(
         small_result, maps={MapKey("displacement", "imported"): np.zeros((17, 80, 128))}
     )
-    assert list(imported.applied_settings()) == ["time_ms", "all_times", "spacing_mm", "normalize"]
+    assert list(imported.applied_settings()) == [
+        "time_ms",
+        "all_times",
+        "spacing_mm",
+        "normalize",
+        "shear_wave",
+    ]
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
