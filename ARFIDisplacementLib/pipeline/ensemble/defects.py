@@ -10,8 +10,8 @@ _MIN_ZERO_RUN = 3  # A weak echo in whole counts has single zeros.
 _INTERPOLATION_REACH = 2
 _MIN_TIES = 3
 _CLIPPED_WINDOW_MM = 0.8
-# A clipped sample still has the phase change of its other component. On simulated speckle
-# the estimate is 2% low at this share, and a quarter low when nearly all samples clip.
+# A clipped sample still has the phase change of its other component. On simulated speckle the
+# estimate is within 4% below this share, and a quarter low when nearly all samples clip.
 _MAX_CLIPPED_SHARE = 0.2
 
 

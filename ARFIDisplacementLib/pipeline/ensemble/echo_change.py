@@ -1,7 +1,7 @@
 """How the recorded echo of each small cell changes after the references."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +17,15 @@ PATCH_MM = 1.1, 1.8
 _DARK_MM = 2.0, 1.8
 MOVING_SIGMAS = 4.5
 
+Measurement = tuple[Floats, Floats]
+"""Displacement in µm, and one over its variance, in each cell."""
+
 
 class EchoChanges:
     """Arrays are (line, cell), for cells half as long as those of the path.
 
-    Measurements are functions that give µm and one over its variance. The first of a list is
-    that of the pushed frames. The later ones are seldom needed, so they are made on demand.
+    The first of the measurements is that of the pushed frames. Those of the later frames are
+    seldom needed, so they are made on demand.
     """
 
     def __init__(self, path: Path, is_usable: Mask) -> None:
@@ -31,28 +34,31 @@ class EchoChanges:
         self.has_echo: Mask = self._from_path(is_usable)
         self._means: dict[tuple[int, ...], Complexes] = {}
         self._rest = self._mean_frame(path.references)
-        self.rest_energy: Floats = self.cells.cross(self._rest, self._rest).real + EPSILON
+        energy = self.cells.cross(self._rest, self._rest).real
+        self.rest_energy: Floats = energy + (1e-9 * energy.mean() + EPSILON)  # It is a divisor.
         self._carrier = path.cells.carrier(path.anchor)
         self.um_per_rad = self.cells.at_centres(self._carrier.um_per_rad)
         noise = (1 - path.coherence**2) / 2 * path.cells.amplitude(path.anchor) ** 2
         self._noise_power = self._from_path(box_mean(noise, 3, 1)) / (path.cells.length - 1 or 1)
 
-        late = path.schedule.late
         later = [frame for frame in path.tracked if frame > path.pushed_frames[-1]]
-        groups = [path.pushed_frames, *([frame] for frame in later)]
-        self.recorded = [cache(partial(self._recorded, frames)) for frames in groups]
+        self._groups = [path.pushed_frames, *([frame] for frame in later)]
+        self._measured: dict[tuple[str, int], Measurement] = {}
+
+    def recorded(self) -> Iterator[Measurement]:
         """With the background motion still in it."""
-        self.beyond_drift: list[Callable[[], tuple[Floats, Floats]]] = [
-            cache(partial(self._beyond_drift, frames))
-            for frames in groups
-            if frames is groups[0] or frames[0] not in late
-        ]
+        return self._measure(self._recorded, self._groups)
+
+    def beyond_drift(self) -> Iterator[Measurement]:
         """Without it, if the ensemble runs past the recovery."""
+        pushed, *later = self._groups
+        before_late = [frames for frames in later if frames[0] not in self.path.schedule.late]
+        return self._measure(self._beyond_drift, [pushed, *before_late])
 
     @cached_property
     def smooth_push(self) -> tuple[Floats, Floats]:
         """The early displacement over about a millimetre, and its standard error, in µm."""
-        mean_um, weight = weighted_mean(*self.beyond_drift[0](), *self.cells.window(*PATCH_MM))
+        mean_um, weight = weighted_mean(*next(self.beyond_drift()), *self.cells.window(*PATCH_MM))
         return mean_um * self.has_echo, 1 / np.sqrt(weight + EPSILON)
 
     @cached_property
@@ -92,7 +98,15 @@ class EchoChanges:
         unusable = [self.path.unusable[frame] for frame in (*self.path.references, *frames)]
         return self.has_echo & ~self._from_path(np.any(unusable, axis=0))
 
-    def _recorded(self, frames: Sequence[int]) -> tuple[Floats, Floats]:
+    def _measure(
+        self, how: Callable[[Sequence[int]], Measurement], groups: list[list[int]]
+    ) -> Iterator[Measurement]:
+        for frames in groups:
+            if (key := (how.__name__, frames[0])) not in self._measured:
+                self._measured[key] = how(frames)
+            yield self._measured[key]
+
+    def _recorded(self, frames: Sequence[int]) -> Measurement:
         path, rest, at_rest = self.path, self._rest, len(self.path.references)
         moved = self._mean_frame(frames)
         recovered = [each for each in path.schedule.recovered[-3:] if each in path.tracked]
@@ -108,7 +122,7 @@ class EchoChanges:
         usable = self.has_echo & self._from_path(np.isfinite(self.path.since_rest(frames).um))
         return moved_um, usable / (rad2 * self.um_per_rad**2)
 
-    def _beyond_drift(self, frames: Sequence[int]) -> tuple[Floats, Floats]:
+    def _beyond_drift(self, frames: Sequence[int]) -> Measurement:
         path = self.path
         change = path.since_rest(frames)
         if path.schedule.recovered and path.pushed_frames[-1] < path.schedule.late[0]:

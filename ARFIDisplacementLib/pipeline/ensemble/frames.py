@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...core.acquisition import Acquisition
-from ...core.arrays import Complexes
+from ...core.arrays import Complexes, Mask
+from .defects import missing_samples
 
 _SAMPLES_PER_BATCH = 5_000_000
 _BATCHES_HELD = 2
@@ -23,6 +24,7 @@ class Frames:
         batches = [tuple(ascending[at : at + size]) for at in range(0, len(ascending), size)]
         self._batch_of = {frame: batch for batch in batches for frame in batch}
         self._held: dict[tuple[int, ...], Complexes] = {}
+        self._missing: dict[int, Mask | None] = {}
         self.gain = 0.0
 
     def __getitem__(self, frame: int) -> Complexes:
@@ -32,6 +34,13 @@ class Frames:
                 del self._held[next(iter(self._held))]
             self._held[batch] = self._read(batch)
         return self._held[batch][batch.index(frame)]
+
+    def missing(self, frame: int) -> Mask | None:
+        """The samples that a frame lacks, or None if it is whole."""
+        if frame not in self._missing:
+            samples = missing_samples(self[frame])
+            self._missing[frame] = samples if samples.any() else None
+        return self._missing[frame]
 
     def _read(self, batch: tuple[int, ...]) -> Complexes:
         iq = np.ascontiguousarray(self._acquisition.read_iq(self._plane, batch), np.complex64)

@@ -6,7 +6,7 @@ The CNN sees one plane, and three tell noise from structure better. Two Wiener f
 - What the CNN smoothed away is still in the echoes' phase. It is put back as far as it stands
   out of the noise in all three planes together, which saves small lesions.
 
-The CNN's deviation says where the noise is larger. Its level is measured on the data.
+The CNN's standard deviation says where the noise is larger. Its level is measured on the data.
 """
 
 from collections.abc import Iterator

@@ -52,13 +52,13 @@ class Inspection:
 
     def unusable_cells(self, frame: int) -> Mask:
         """The cells of a clean frame that are missing or damaged."""
-        damaged, missing = self._damaged_cells(frame), self._screen.missing(frame)
+        damaged, missing = self._damaged_cells(frame), self.frames.missing(frame)
         return damaged if missing is None else damaged | self.cells.containing(missing)
 
     def unusable_samples(self, frame: int) -> Mask:
         """The same, as (line, sample)."""
         damaged = self.cells.samples_in(self._damaged_cells(frame))
-        missing = self._screen.missing(frame)
+        missing = self.frames.missing(frame)
         return damaged if missing is None else damaged | missing
 
     @property

@@ -1,6 +1,6 @@
 """Background motion: a polynomial in time, fitted where the push does not act.
 
-This is the interpolation motion filter of ARFI (Giannantonio et al., Ultrasonic Imaging 33(1),
+This is the interpolation motion filter of ARFI (Giannantonio et al., Ultrasonic Imaging 33(2),
 2011). Every push has its own motion, so each line is fitted alone. A few terms in depth
 describe most of it. More detail, and acceleration, are removed only where they stand out of
 the noise, since each term adds noise of its own.

@@ -65,9 +65,8 @@ class PlaneEnsemble:
         motion = self.background
         if len(inspection.references) > 1 and not motion:
             motion = fit_between_references(inspection.path, inspection.fit_weights)
-        total, count = (
-            np.zeros_like(self._frames[self._anchor], kind) for kind in (None, np.float32)
-        )
+        total = np.zeros_like(self._frames[self._anchor])
+        count = np.zeros(total.shape, np.float32)
         for frame in inspection.references:
             iq, is_usable = self._frames[frame], ~inspection.unusable_samples(frame)
             if motion and frame != self._anchor:
@@ -110,9 +109,8 @@ class PlaneEnsemble:
         if self._schedule.has_reference_before_push:
             return sorted(frame for frame in frames if frame <= max(self._kept))
         earlier = [frame for frame in frames if min(self._kept) <= frame < self._anchor]
-        return sorted(earlier, reverse=True) + sorted(
-            f for f in frames if self._anchor < f <= max(self._kept)
-        )
+        later = [frame for frame in frames if self._anchor < frame <= max(self._kept)]
+        return sorted(earlier, reverse=True) + sorted(later)
 
     @cached_property
     def _causes(self) -> np.ndarray:
@@ -151,9 +149,7 @@ class PlaneEnsemble:
             frame=frame,
             reference=reference * is_measured,
             tracked=tracked,
-            denoised=denoised
-            if settings.denoise and settings.tracking == "anchored"
-            else tracked.view,
+            denoised=denoised if settings.denoise else tracked.view,
             um_per_rad=self._carrier.um_per_rad,
             causes=causes,
             confidence=agreement,

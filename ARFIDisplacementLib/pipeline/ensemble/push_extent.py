@@ -47,7 +47,7 @@ def is_single_push(changes: EchoChanges) -> bool:
     if lines * (cells.sampling.line_spacing_mm or 0) > _MAX_SINGLE_PUSH_MM:
         return False
     is_reached = np.zeros_like(is_pushed)
-    for measure in changes.beyond_drift[1:]:
-        mean_um, weight = weighted_mean(*measure(), *cells.window(*PATCH_MM))
+    for measurement in list(changes.beyond_drift())[1:]:
+        mean_um, weight = weighted_mean(*measurement, *cells.window(*PATCH_MM))
         is_reached |= (mean_um - np.maximum(pushed_um, 0)) * np.sqrt(weight) > _WAVE_SIGMAS
     return bool((is_reached & ~is_pushed).sum() > _MIN_WAVE_SHARE * is_pushed.sum())

@@ -12,7 +12,6 @@ import numpy as np
 
 from ...core.arrays import Mask
 from .cells import Cells
-from .defects import missing_samples
 from .weak_echo import NOISE_COHERENCE
 from .windows import EPSILON, box_mean, dilate
 
@@ -29,9 +28,8 @@ class Screen:
 
     def __init__(self, cells: Cells, references: Sequence[int], early: Sequence[int]) -> None:
         self._cells, self._last_early = cells, early[-1]
-        self._missing: dict[int, Mask | None] = {}
         steps = [(references[0], early[-1]), *list(pairwise(early))[-_BASELINE_CANDIDATES:]]
-        self._baseline = _Baseline(self, cells, steps)
+        self._baseline = _Baseline(cells, steps)
         start = self._baseline.step[1]
         backwards = self._follow(start, [frame for frame in early[::-1] if frame < start])
         onwards = self._follow(start, [frame for frame in early if frame > start])
@@ -40,7 +38,7 @@ class Screen:
         # References after the push are far from the early frames, so they judge each other.
         is_before = references[0] < early[0] or len(references) == 1
         steps = [(f, self.early[0]) for f in references] if is_before else [*pairwise(references)]
-        best = _Baseline(self, cells, steps)
+        best = _Baseline(cells, steps)
         clean = best.step[1]
         self.references = [f for f in references if f == clean or not best.rejects(f, clean)]
         self.references = self.references or [best.step[0]]
@@ -56,13 +54,6 @@ class Screen:
         early = [frame for frame in self.early if frame in frames]
         later = [frame for frame in frames if frame > self._last_early]
         return early + self._follow(self.early[-1], later)
-
-    def missing(self, frame: int) -> Mask | None:
-        """The samples that a frame lacks, or None if it is whole."""
-        if frame not in self._missing:
-            samples = missing_samples(self._cells.frames[frame])
-            self._missing[frame] = samples if samples.any() else None
-        return self._missing[frame]
 
     def damaged(self, frame: int, neighbours: Sequence[int]) -> Mask:
         """The cells in which a frame is unlike all its neighbours, although they have an echo."""
@@ -82,19 +73,19 @@ class Screen:
 class _Baseline:
     """The most coherent of some steps between frames, in the cells that have an echo."""
 
-    def __init__(self, screen: Screen, cells: Cells, steps: Sequence[tuple[int, int]]) -> None:
-        self._screen, self._cells = screen, cells
+    def __init__(self, cells: Cells, steps: Sequence[tuple[int, int]]) -> None:
+        self._cells = cells
         self.step = max(steps, key=lambda step: cells.link(*step).coherence.mean())
         self._coherence = cells.link(*self.step).coherence
         self._has_echo = box_mean(self._coherence, lines=5, depths=3) > NOISE_COHERENCE
 
     def rejects(self, frame: int, clean: int) -> bool:
         cells, judged = self._cells, self._has_echo
-        if (missing := self._screen.missing(frame)) is not None:
+        if (missing := cells.frames.missing(frame)) is not None:
             if missing.all():
                 return bool(judged.any())
             judged = judged & ~cells.containing(missing)
-        if (missing := self._screen.missing(clean)) is not None:
+        if (missing := cells.frames.missing(clean)) is not None:
             judged = judged & ~cells.containing(missing)
         if not judged.any():
             return False

@@ -28,7 +28,7 @@ def shadowed_cells(changes: EchoChanges) -> Mask:
         return np.zeros_like(is_dark)
     is_strip = dilate(is_strip, 0, length[1] // 2) & is_dark
 
-    strip, measurement = cells.window(*_STRIP_MM), changes.beyond_drift[0]()
+    strip, measurement = cells.window(*_STRIP_MM), next(changes.beyond_drift())
     own_um, weight = weighted_mean(*measurement, *strip)
     beside_um = weighted_mean(measurement[0], measurement[1] * ~is_strip, width, strip[1])[0]
     loss_um = beside_um - own_um

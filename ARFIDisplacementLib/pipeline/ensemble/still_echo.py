@@ -4,18 +4,16 @@ They are coherent and can be as bright as tissue, so they would be drawn as a ha
 the stiffest lesion still moves a little, and a mean over the whole region shows that.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
-from .echo_change import EchoChanges
+from ...core.arrays import Mask
+from .echo_change import EchoChanges, Measurement
 from .push_extent import is_motion_expected, is_single_push
 from .windows import EPSILON, dilate, weighted_mean
-
-Measurement = tuple[Floats, Floats]
-"""Displacement in µm, and one over its variance, in each cell."""
 
 # Width by depth: a patch, a single line, and a thin layer.
 _WINDOWS_MM = (1.1, 1.8), (0.0, 6.0), (4.0, 0.0)
@@ -40,13 +38,13 @@ def still_cells(changes: EchoChanges, pushes: int | None) -> Mask:
         return is_motion_expected(changes, is_swept=bool(pushes)) & ~_moves_a_little(changes)
 
     found = [
-        _still_regions(changes.recorded, cells.window(*size_mm), strong_um, is_expected)
+        _still_regions(changes.recorded(), cells.window(*size_mm), strong_um, is_expected)
         for size_mm in _WINDOWS_MM
     ]
     if changes.path.schedule.recovered:
         # A push that did not fire leaves its lines drifting with the rest of the tissue.
         whole_line = 1, 2 * cells.count
-        found.append(_still_regions(changes.beyond_drift, whole_line, strong_um, is_expected))
+        found.append(_still_regions(changes.beyond_drift(), whole_line, strong_um, is_expected))
     still = np.any(found, axis=0) & changes.has_echo
     if still.any() and not pushes and is_single_push(changes):
         return np.zeros_like(still)
@@ -55,7 +53,7 @@ def still_cells(changes: EchoChanges, pushes: int | None) -> Mask:
 
 def _moves_a_little(changes: EchoChanges) -> Mask:
     """Where the cores of the stiff regions nearby, taken together, are not still."""
-    cells, (pushed_um, weights) = changes.cells, changes.recorded[0]()
+    cells, (pushed_um, weights) = changes.cells, next(changes.recorded())
     patch_um = weighted_mean(pushed_um, weights, *cells.window(*_WINDOWS_MM[0]))[0]
     moved_um = np.maximum(np.abs(patch_um), changes.smooth_push[0])
     is_core = ~dilate(moved_um > _CORE_SHARE * changes.strong_um, 1, 0)
@@ -65,7 +63,7 @@ def _moves_a_little(changes: EchoChanges) -> Mask:
 
 
 def _still_regions(
-    measurements: Sequence[Callable[[], Measurement]],
+    measurements: Iterator[Measurement],
     window: tuple[int, int],
     strong_um: float,
     is_expected: Callable[[], Mask],
@@ -74,10 +72,10 @@ def _still_regions(
     from scipy import ndimage
 
     floor_um = _STILL_SHARE * strong_um
-    pushed_um, weights = measurements[0]()
+    pushed_um, weights = first = next(measurements)
     candidates, sigmas = weights > 0, _CANDIDATE_SIGMAS
-    for measure in measurements:
-        mean_um, weight = weighted_mean(*measure(), *window)
+    for measurement in chain([first], measurements):
+        mean_um, weight = weighted_mean(*measurement, *window)
         candidates &= (np.abs(mean_um) - floor_um) * np.sqrt(weight) < sigmas
         sigmas = _LATER_SIGMAS
         if not candidates.any() or not (candidates & is_expected()).any():

@@ -15,6 +15,7 @@ NOISE_COHERENCE = 0.55
 _NOISE_STRIP, _NOISE_CELL = 0.4, 0.6
 _PATCH_WIDTH_MM, _MIN_PATCH_LINES = 1.1, 5
 _PENETRATION_MM = 2.0, 3.6
+# An SNR, and how far below that of the plane: a scan that is noisy throughout is kept.
 _PENETRATION_DB, _PENETRATION_BELOW_USUAL_DB = 7.0, 8.0
 
 
