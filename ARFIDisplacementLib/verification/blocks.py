@@ -69,5 +69,6 @@ class Blocks:
             fan=replace(fan, angle_deg=fan.angle_deg[self.planes.ravel()]),
             read_iq=lambda plane, frames: read(plane // size, plane % size, frames),
             bmode=None,
+            off_axis=None,
             close=lambda: None,
         )

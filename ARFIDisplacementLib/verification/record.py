@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 TUNED_LOUPAS = "loupas_tuned"
 Figures = list[float | None]
 
-_SETTINGS_WITHOUT_EFFECT = {"method", "time_ms", "all_times", "spacing_mm", "normalize"}
+WITHOUT_OTHER_MAPS = {"all_times": False, "normalize": None, "shear_wave": False}
+"""Only displacement is verified, at one time."""
+_NOT_COMPARED = {"method", "model", "time_ms", "spacing_mm", "sign_check", *WITHOUT_OTHER_MAPS}
 _DECORRELATION_TOLERANCE = 0.1
 
 
@@ -140,4 +142,4 @@ class Verification:
 def comparable_settings(result: Result) -> dict[str, Any]:
     """Those that shape a displacement. A model is known by its hash, not by its file's name."""
     settings = result.settings.to_dict()
-    return {k: v for k, v in settings.items() if k not in {*_SETTINGS_WITHOUT_EFFECT, "model"}}
+    return {k: v for k, v in settings.items() if k not in _NOT_COMPARED}

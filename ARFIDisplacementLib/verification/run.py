@@ -13,7 +13,7 @@ from ..core.errors import ArfiError
 from ..core.progress import Progress, silent
 from ..core.settings import Settings
 from .description import describe_data
-from .record import TUNED_LOUPAS, Verification, comparable_settings
+from .record import TUNED_LOUPAS, WITHOUT_OTHER_MAPS, Verification, comparable_settings
 from .scores import score_methods
 from .trials import Trials, run_trials
 from .verdict import best_method, verdict
@@ -59,7 +59,7 @@ def verify(
         )
     if TUNED_LOUPAS in map(str.casefold, settings.functions):
         raise ArfiError(f"The name {TUNED_LOUPAS} is taken. Give your function another.")
-    settings = settings.changed(method=[settings.method, "loupas"], all_times=False, normalize=None)
+    settings = settings.changed(method=[settings.method, "loupas"], **WITHOUT_OTHER_MAPS)
     trials = run_trials(acquisition, settings, progress, threads)
     fan, result = acquisition.fan, trials.recorded
     circumstances = {

@@ -125,6 +125,13 @@ def test_the_gain_of_the_echoes_changes_nothing(phantom, gain):
     assert second.error_um == pytest.approx(first.error_um, rel=0.02)
 
 
+def test_settings_that_only_add_other_maps_change_nothing(phantom):
+    case, _ = phantom(planes=1, lines=32, samples=96, seed=38)
+    more = {"all_times": True, "normalize": "self", "shear_wave": True}
+    first, second = (arfi.verify(case, method="loupas", **each) for each in ({}, more))
+    assert second.summary() == first.summary()
+
+
 def test_conjugated_echoes_are_refused_as_by_process(usual):
     case = replace(usual[0], read_iq=lambda *which: usual[0].read_iq(*which).conj())
     with pytest.raises(arfi.ArfiError, match="conjugated"):
