@@ -16,6 +16,7 @@ _MODULE_OF = {
     "Settings": "core.settings",
     "Volume": "core.volume",
     "estimate": "estimators.run",
+    "export_case": "review.export",
     "find_stiff_regions": "contrast.stiff_regions",
     "process": "pipeline",
     "read": "formats",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:  # The same names, for editors and type checkers.
     from .result import Result as Result
     from .result import write_folder as write_folder
     from .review import write_report as write_report
+    from .review.export import export_case as export_case
     from .verification import verify as verify
 else:
     __all__ = list(_MODULE_OF)

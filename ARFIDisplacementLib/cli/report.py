@@ -14,14 +14,20 @@ _PATH = click.Path(path_type=Path)
 @click.command("report")
 @click.argument("result", metavar="RESULT_DIR", type=_PATH)
 @click.argument("further_segmentations", metavar="", nargs=-1, type=_PATH)
-@click.option("--out", required=True, type=_PATH, metavar="FILE", help="The HTML page to write.")
+@click.option(
+    "--out",
+    required=True,
+    type=_PATH,
+    metavar="FILE",
+    help="The .html to write. A .png or .pdf gets its first page.",
+)
 @click.option(
     "--segmentation",
     "segmentations",
     multiple=True,
     type=_PATH,
     metavar="FILE ...",
-    help="A .seg.nrrd or label map; several for several readers. Without one: a contact sheet.",
+    help="A .seg.nrrd or label map; several for several readers. Without one: the stiff regions.",
 )
 @click.option(
     "--lesion",
@@ -46,6 +52,17 @@ _PATH = click.Path(path_type=Path)
     help="Show files' paths and the acquisition's own notes, which may name a patient.",
 )
 @gland_option
+@click.option("--beside", type=_PATH, metavar="FILE", help="Another volume to show, such as MRI.")
+@click.option("--beside-title", default="Other volume", show_default=True, help="Its title.")
+@click.option(
+    "--beside-transform",
+    type=_PATH,
+    metavar="FILE",
+    help="The linear transform that it lies under in Slicer, saved as .h5 or .tfm.",
+)
+@click.option(
+    "--case-transform", type=_PATH, metavar="FILE", help="The one that the case lies under."
+)
 @quantity_option
 @range_option
 def command(
@@ -59,6 +76,10 @@ def command(
     time_ms: float | None,
     include_paths: bool,
     gland: str | Path | None,
+    beside: Path | None,
+    beside_title: str,
+    beside_transform: Path | None,
+    case_transform: Path | None,
     quantities: tuple[str, ...],
     range_um: tuple[float, float] | None,
 ) -> None:
@@ -70,15 +91,25 @@ def command(
     \b
       arfi report result --out report.html --segmentation case.seg.nrrd
       arfi report result --out report.html --segmentation first.seg.nrrd second.seg.nrrd
+      arfi report result --out page.pdf --gland gland.seg.nrrd --beside t2.nii.gz
     """
-    if not segmentations and (further_segmentations or lesions or backgrounds or gland):
+    if not segmentations and (
+        further_segmentations or lesions or backgrounds or isinstance(gland, str)
+    ):
         raise click.UsageError(
             "Give one RESULT_DIR, and the segments' file as --segmentation FILE."
         )
     if len(backgrounds) not in (0, 1, len(lesions)):
         raise click.UsageError("Give --background once, or once for each --lesion.")
+    import numpy as np
+
+    from ..formats.transform import read_transform
     from ..review import Reading, write_report
 
+    of_beside, of_case = (
+        read_transform(each) if each else np.eye(4) for each in (beside_transform, case_transform)
+    )
+    onto_case = np.linalg.solve(of_case, of_beside) if beside_transform or case_transform else None
     pair = zip if len(backgrounds) > 1 else product
     pairs = list(pair(lesions or [None], backgrounds or [None]))
     files = (*segmentations, *further_segmentations)
@@ -92,6 +123,10 @@ def command(
                 for lesion, background in pairs
             ],
             quantities=quantities,
+            gland=gland if isinstance(gland, Path) else None,
+            beside=beside,
+            beside_transform=onto_case,
+            beside_title=beside_title,
             title=title,
             time_ms=time_ms,
             include_paths=include_paths,

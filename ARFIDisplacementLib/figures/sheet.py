@@ -24,6 +24,7 @@ from .style import NotebookFigure
 _GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_TILE_IN, _MAX_TILE_IN = 0.08, 0.25, 0.68, 0.6, 3.0
 _LETTER_PT = 10.0  # A printed page shrinks a sheet to about half.
 _LETTER_WIDTH_IN_PER_PT = 0.56 / 72
+_OUTLINE_NAMES = {colours.LESION: "Lesion", colours.HEALTHY: "Background", colours.GLAND: "Gland"}
 _MARK_PLACES = (
     (0.012, 0.5, "left", "center"),
     (0.988, 0.5, "right", "center"),
@@ -34,9 +35,12 @@ _MARK_PLACES = (
 
 @dataclass(frozen=True, eq=False)
 class Tile:
+    """`outlines` are drawn in this tile alone."""
+
     title: str
     layer: Layer
     cut: Cut
+    outlines: tuple[tuple[Region, colours.Colour], ...] = ()
 
 
 def draw_sheet(
@@ -71,7 +75,9 @@ def draw_sheet(
             axes.text(0, 1.015, tile.title, va="bottom", size=title_pt, transform=axes.transAxes)
             axes.set_ylim(tile.cut.size_mm[1] / 2 + np.array([0.5, -0.5]) * height / inch_per_mm)
             _draw_scale_bar(axes, width / inch_per_mm)
-    _draw_legend(figure, [tile.layer for row in rows for tile in row], outlined is not None)
+    tiles = [tile for row in rows for tile in row]
+    drawn = {colour for tile in tiles for _, colour in _outlines_of(tile, outlined)}
+    _draw_legend(figure, [tile.layer for tile in tiles], drawn)
     return figure
 
 
@@ -97,13 +103,19 @@ def _draw_tile(
     cut, (width_mm, height_mm) = tile.cut, tile.cut.size_mm
     pixels = tile.layer.pixels(backdrop, cut)
     axes.imshow(pixels, extent=(0, width_mm, height_mm, 0), aspect="auto", interpolation="catrom")
-    if outlined:
-        _draw_outline(axes, cut, outlined[1], colours.HEALTHY)
-        _draw_outline(axes, cut, outlined[0], colours.LESION)
+    for region, colour in _outlines_of(tile, outlined):
+        _draw_outline(axes, cut, region, colour)
     for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
         axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
     axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
     axes.spines[:].set_visible(False)
+
+
+def _outlines_of(
+    tile: Tile, outlined: tuple[Region, Region] | None
+) -> list[tuple[Region, colours.Colour]]:
+    shared = [(outlined[1], colours.HEALTHY), (outlined[0], colours.LESION)] if outlined else []
+    return [*tile.outlines, *shared]
 
 
 def _draw_outline(axes: Axes, cut: Cut, region: Region, colour: colours.Colour) -> None:
@@ -128,7 +140,7 @@ def _draw_scale_bar(axes: Axes, width_mm: float) -> None:
     axes.text(ends[0], 0.06, f"{length_mm:g} mm", va="bottom", **_lettering(axes))
 
 
-def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
+def _draw_legend(figure: Figure, layers: list[Layer], outlines: set[colours.Colour]) -> None:
     scales = dict.fromkeys(layer.scale for layer in layers if layer.scale)
     bars = [scale for scale in scales if not scale.quantity.labels]
     narrowing = 2 / max(len(bars), 2)
@@ -138,12 +150,11 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: bool) -> None:
         bar = figure.colorbar(shades, bar_axes, orientation="horizontal", extend="both")
         bar.set_label(scale.quantity.title_with_unit, labelpad=1, size=_LETTER_PT)
         bar_axes.tick_params(length=2, pad=1.5, labelsize=_LETTER_PT)
-    keys: list[Line2D | Patch] = []
-    if outlines:
-        keys += [
-            Line2D([], [], color=colour, label=name, path_effects=_halo(3, "#00000090"))
-            for name, colour in (("Lesion", colours.LESION), ("Background", colours.HEALTHY))
-        ]
+    keys: list[Line2D | Patch] = [
+        Line2D([], [], color=colour, label=name, path_effects=_halo(3, "#00000090"))
+        for colour, name in _OUTLINE_NAMES.items()
+        if colour in outlines
+    ]
     for quantity in (scale.quantity for scale in scales if scale.quantity.labels):
         codes = list(zip(quantity.palette, quantity.labels, strict=True))[1:]
         keys += [Patch(color=colour, label=label) for colour, label in codes]

@@ -39,7 +39,7 @@ def write_page(template: str, path: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, method=method_title, place=place)
+    environment.filters.update(number=number, method=method_title, place=place)
     environment.globals.update(
         notice=RESEARCH_NOTICE, formula=CNR_FORMULA, version=__version__, quantities=QUANTITIES
     )
@@ -48,7 +48,7 @@ def write_page(template: str, path: Path, **values: Any) -> None:
         draft.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _number(value: float | None, layout: str = ".2f") -> str:
+def number(value: float | None, layout: str = ".2f") -> str:
     if value is None or math.isnan(value):
         return "–"
     return format(value, layout).replace("-", "−")

@@ -10,19 +10,26 @@ import numpy as np
 
 from .. import figures
 from ..contrast.findings import Finding, Problem, Review, review_case
-from ..contrast.readings import Reading
+from ..contrast.gland import Gland
+from ..contrast.patient import patient_of
+from ..contrast.readings import Reading, read_gland
 from ..contrast.statistics import MostlyUnmeasuredError
+from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.files.atomic import refuse_to_replace
 from ..core.progress import Progress, part_of, silent
 from ..core.quantities import CAUSE
+from ..core.volume import Volume
 from ..figures import Backdrop, Layer, Tile, draw_sheet, figure_style
+from ..figures.beside import Beside
 from ..result import Result
 from .facts import facts_of, without_folders
 from .layers import backdrop_of, displacement_layers, quantity_layer
 from .page import embedded, write_page
+from .patient_page import PICTURE_SUFFIXES, PatientPage, beside_layer
 from .plots import displacement_curves, plane_quality
 
+BESIDE_TITLE = "Other volume"
 _CONTACT_COLUMNS = 4
 _Source = Reading | str | PathLike[str]
 
@@ -33,6 +40,10 @@ def write_report(
     segmentations: Iterable[_Source] | _Source = (),
     *,
     quantities: Iterable[str] = (),
+    gland: str | PathLike[str] | None = None,
+    beside: Volume | str | PathLike[str] | None = None,
+    beside_transform: Floats | None = None,
+    beside_title: str = BESIDE_TITLE,
     title: str = "",
     time_ms: float | None = None,
     include_paths: bool = False,
@@ -46,11 +57,17 @@ def write_report(
     result : Result or path
         A result, or its folder.
     out : path
-        The `.html` file to write.
+        The `.html` file to write. A `.png` or `.pdf` gets the patient's page alone.
     segmentations : paths or Readings, optional
-        One for each reader. Without any, the page shows a contact sheet.
+        One for each reader. Without any, the page shows the stiff regions and a contact sheet.
     quantities : iterable of str, optional
         More to show and measure, such as "correlation". Those that describe the tissue always are.
+    gland : path, optional
+        A file that outlines the gland, for segmentations that name none of their own.
+    beside : Volume or path, optional
+        Another volume to show on the patient's page, such as MRI, under `beside_title`.
+    beside_transform : ndarray, shape (4, 4), optional
+        Moves that volume onto the case, in RAS. `formats.transform.read_transform` reads Slicer's.
     title : str, optional
     time_ms : float, optional
         One of the times that the result kept.
@@ -64,8 +81,12 @@ def write_report(
     Review
         The numbers on the page. Its `problems` are lesions of which under half was measured.
     """
-    if Path(out).suffix.lower() not in (".html", ".htm"):
-        raise ArfiError(f"{out}: a report is a web page. Give a name that ends in .html.")
+    if Path(out).suffix.lower() not in (".html", ".htm", *PICTURE_SUFFIXES):
+        raise ArfiError(
+            f"{out}: a report is a web page. Give a name that ends in .html, or in .png or .pdf for its first page."
+        )
+    if beside is None and beside_transform is not None:
+        raise ArfiError("A transform needs a volume to move. Give that too (--beside).")
     check_range(range_um)
     if not isinstance(result, Result):
         refuse_to_replace(Path(out), [result])
@@ -75,13 +96,30 @@ def write_report(
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
+    if gland:
+        readings = [replace(each, gland=each.gland or Path(gland)) for each in readings]
     refuse_to_replace(Path(out), [file for each in readings for file in each.files])
+    if beside is not None:
+        beside = beside if isinstance(beside, Volume) else Volume.read(Path(beside))
+        moved = np.eye(4) if beside_transform is None else beside_transform
+        beside = replace(beside, ijk_to_ras=moved @ beside.ijk_to_ras)
+    layer = beside_layer(result, beside, beside_title) if beside else None
+    outline = read_gland(gland, result.fan.orientation_known) if gland and not readings else None
     progress(0.0, "Measuring")
     review = review_case(result, _numbered(readings), quantities=quantities)
     for problem in review.problems:
         if not isinstance(problem.error, MostlyUnmeasuredError):
             raise problem.error
-    write_review(review, Path(out), title, range_um, include_paths, part_of(progress, 0.3, 1.0))
+    write_review(
+        review,
+        Path(out),
+        title,
+        range_um,
+        include_paths,
+        part_of(progress, 0.3, 1.0),
+        gland=outline,
+        beside=layer,
+    )
     return review
 
 
@@ -99,14 +137,24 @@ def write_review(
     range_um: tuple[float, float] | None = None,
     include_paths: bool = False,
     progress: Progress = silent,
+    *,
+    gland: Gland | None = None,
+    beside: Beside | None = None,
 ) -> None:
     """Write the page of a case that is already measured. Its problems are listed on it."""
     result = review.result
-    backdrop, layers = backdrop_of(result), displacement_layers(review, range_um)
+    backdrop, title = backdrop_of(result), title or "ARFI case report"
+    problems = tuple(map(_described, review.problems))
+    first_page = PatientPage(result, patient_of(review, gland), backdrop, beside, problems)
+    if out.suffix.lower() in PICTURE_SUFFIXES:
+        first_page.save(out, title)
+        return
+    layers = displacement_layers(review, range_um)
     others = {quantity: quantity_layer(result, quantity) for quantity in review.quantities}
     missing_shares = result.missing_shares()
     lesions = []
     with figure_style():
+        first_picture = embedded(first_page.figure(), "jpeg")
         for done, finding in enumerate(review.findings):
             progress(done / len(review.findings), "Drawing the report")
             lesions.append(_lesion_section(result, backdrop, layers, others, finding))
@@ -117,7 +165,9 @@ def write_review(
     write_page(
         "report.html",
         out,
-        title=title or "ARFI case report",
+        title=title,
+        first_page=first_page,
+        first_picture=first_picture,
         review=review,
         result=result,
         lesions=lesions,
@@ -125,16 +175,20 @@ def write_review(
         quality=quality,
         missing_shares=missing_shares,
         cause_sheets=cause_sheets,
-        problems=[(each, _cause(each)) for each in review.problems],
         facts=facts_of(result, include_paths),
         include_paths=include_paths,
     )
     progress(1.0, "Drawing the report")
 
 
-def _cause(problem: Problem) -> str:
-    path = problem.reading.path
-    return without_folders(str(problem.error), [path]).removeprefix(f"{path.name}: ")
+def _described(problem: Problem) -> str:
+    reading = problem.reading
+    cause = without_folders(str(problem.error), reading.files).removeprefix(
+        f"{reading.path.name}: "
+    )
+    return (
+        f"Not measured ({reading.reader}): {cause}" if reading.reader else f"Not measured: {cause}"
+    )
 
 
 def _numbered(readings: list[Reading]) -> list[Reading]:
