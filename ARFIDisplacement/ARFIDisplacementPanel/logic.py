@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,12 @@ class ConsoleLogic:
         """Add the segments of a `.seg.nrrd` or a label map to the current case."""
         self.presenter.require_case().add_segments(arfi.read_segmentation(path).segments)
 
+    def findStiffRegions(self, point: Sequence[float] | None = None, *, wait: bool = True) -> None:
+        """Add the current case's stiff regions as segments, or only the one at a RAS point."""
+        self.presenter.find(point)
+        if wait:
+            self.wait()
+
     def editSegment(self, segment: str | None = None) -> None:
         """Open the Segment Editor on a segment, or else the first lesion, ready to paint."""
         case = self.presenter.require_case()
@@ -76,8 +83,14 @@ class ConsoleLogic:
         self.presenter.play(playing)
 
     def writeReport(self, path: str | PathLike[str], *, wait: bool = True) -> None:
-        """The current case as one HTML page, with the lesions that are being measured."""
+        """The current case as one HTML page, or its first page as `.pdf` or `.png`."""
         self.presenter.write_report(path)
+        if wait:
+            self.wait()
+
+    def export(self, folder: str | PathLike[str], *, wait: bool = True) -> None:
+        """The volumes and outlines as NIfTI, and the lesion centres as markups."""
+        self.presenter.export(folder)
         if wait:
             self.wait()
 

@@ -19,12 +19,20 @@ if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.views.table import Measurement
 
 
+# One filter: with several, the name's ending and the chosen filter could disagree.
+_REPORT_FILTER = "HTML, or the first page as PDF or PNG (*.html *.pdf *.png)"
+
+
 class MeasureSection(Section):
     def wire(self) -> None:
         ui = self.ui
         self.on(
             ui.addLesionButton, "clicked()", lambda: self.logic.editSegment(self.case.add_lesion())
         )
+        self.on(ui.findButton, "clicked()", lambda: self.logic.findStiffRegions(wait=False))
+        self.on(ui.clickRegionButton, "clicked()", lambda: self.case.pick_stiff_region())
+        self.onClickedEntry(ui.lesionList, lambda segment: self.case.go_to(segment))
+        self.on(ui.exportButton, "clicked()", self._export)
         self.on(ui.editButton, "clicked()", self.logic.editSegment)
         self.onChoice(ui.segmentationCombo, lambda node: self.case.use_segments(node))
         self.onTicks(ui.lesionList, lambda ids: self.case.use_lesions(ids))
@@ -40,7 +48,11 @@ class MeasureSection(Section):
         ui, segmentations = self.ui, state.segmentations
         self.put(ui.measureSection, enabled=state.has_result)
         self.put(ui.editButton, enabled=bool(state.segments))
-        self.put(ui.reportButton, enabled=not state.busy)
+        for button in (ui.reportButton, ui.exportButton):
+            self.put(button, enabled=not state.busy)
+        for button in (ui.findButton, ui.clickRegionButton):
+            self.put(button, enabled=not state.busy and state.corrected is not None)
+        self.put(ui.searchLabel, text=_searchText(state.search), visible=bool(state.search))
         self.offer(
             ui.segmentationCombo, {None: _("None")} | segmentations.titles, segmentations.chosen
         )
@@ -62,18 +74,49 @@ class MeasureSection(Section):
         self.offer(ui.regionCombo, regions, state.slice_view)
         self.offerTicks(ui.lesionList, state.segments, state.lesions)
         self.offer(ui.quantityCombo, state.quantities.titles, state.quantities.chosen)
+        gland = ""
+        if state.gland_ml is not None:
+            gland = "<p>" + _("Gland: {volume} ml.").format(volume=f"{state.gland_ml:.1f}") + "</p>"
         tables = (_html(row, state.measured_unit) for row in state.measurements)
-        self.put(ui.resultsLabel, text="".join(tables))
+        self.put(ui.resultsLabel, text=gland + "".join(tables))
 
     def _writeReport(self) -> None:
         start = Path(slicer.mrmlScene.GetRootDirectory(), f"{self.case.name}.html")
         path = qt.QFileDialog.getSaveFileName(
-            slicer.util.mainWindow(), _("Write the report"), str(start), "HTML (*.html)"
+            slicer.util.mainWindow(), _("Write the report"), str(start), _REPORT_FILTER
         )
         if path:
             # Qt's own dialog does not add the filter's ending.
-            path += "" if path.lower().endswith((".html", ".htm")) else ".html"
+            path += "" if path.lower().endswith((".html", ".htm", ".pdf", ".png")) else ".html"
             self.logic.presenter.write_report(path, then=_openInBrowser)
+
+    def _export(self) -> None:
+        folder = qt.QFileDialog.getExistingDirectory(
+            slicer.util.mainWindow(),
+            _("Export into this folder"),
+            slicer.mrmlScene.GetRootDirectory(),
+        )
+        if folder:
+            self.logic.export(folder, wait=False)
+
+
+def _searchText(search: tuple[int, int] | None) -> str:
+    found, added = search or (0, 0)
+    if not found:
+        return _("No stiff region stands out where there is an estimate.")
+    return _("Stiff regions: {found} found, {added} new. Benign tissue can be stiff too.").format(
+        found=found, added=added
+    )
+
+
+def _placeText(row: Measurement) -> list[str]:
+    lines = []
+    if row.longest_diameter_mm is not None:
+        lines.append(_("{length} mm across").format(length=f"{row.longest_diameter_mm:.1f}"))
+    if row.place:
+        distance = f"{row.place.capsule_distance_mm:.1f}"
+        lines += [str(row.place), _("{distance} mm from the capsule").format(distance=distance)]
+    return ["; ".join(lines) + "."] if lines else []
 
 
 def _openInBrowser(path: Path) -> None:
@@ -82,7 +125,8 @@ def _openInBrowser(path: Path) -> None:
 
 def _html(row: Measurement, unit: str) -> str:
     if not row.by_method:
-        return f"<p><b>{escape(row.lesion)}</b>: {escape(row.problem)}</p>"
+        lines = map(escape, [row.problem, *_placeText(row)])
+        return f"<p><b>{escape(row.lesion)}</b>: {'<br>'.join(lines)}</p>"
     suffix = f", {unit}" if unit else ""
     found = list(row.by_method.values())
     lesion, background = found[0].lesion, found[0].background
@@ -90,6 +134,8 @@ def _html(row: Measurement, unit: str) -> str:
         [
             [row.lesion, *(method_title(method) for method in row.by_method)],
             [_("CNR"), *(f"{each.cnr:.2f}" for each in found)],
+            *[[_("Corrected CNR"), *(f"{each.cnr:.2f}" for each in row.corrected.values())]]
+            * (list(row.corrected) == list(row.by_method)),
             [_("gCNR"), *(f"{each.gcnr:.2f}" for each in found)],
             [_("Contrast"), *(f"{each.contrast:+.0%}" for each in found)],
             [
@@ -108,4 +154,8 @@ def _html(row: Measurement, unit: str) -> str:
         )
         for each in (lesion, background)
     ]
-    return f"{table}<p>{'<br>'.join(map(escape, sizes))}</p>"
+    if row.depths_mm:
+        depths = [f"{each:.1f}" for each in row.depths_mm]
+        sizes.append(_("Depth: lesion {0} mm, healthy {1} mm.").format(*depths))
+    caution = f"<p><b>{_('Caution.')}</b> {escape(row.caution)}</p>" if row.caution else ""
+    return f"{table}{caution}<p>{'<br>'.join(map(escape, [*_placeText(row), *sizes]))}</p>"

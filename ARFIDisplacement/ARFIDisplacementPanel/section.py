@@ -73,6 +73,15 @@ class Section:
 
         self.on(box, "itemChanged(QListWidgetItem*)", tick)
 
+    def onClickedEntry(self, box: Any, action: Callable[[Any], Any]) -> None:
+        """The action gets the entry's key."""
+
+        def click(_item: Any) -> None:
+            if box.currentRow >= 0:
+                action(list(self._shown[box.objectName, "titles"])[box.currentRow])
+
+        self.on(box, "itemClicked(QListWidgetItem*)", click)
+
     def changed(self, control: Any, aspect: str, value: Any) -> bool:
         """Controls are left alone while their state stays the same: the user may be typing."""
         key = (control.objectName, aspect)

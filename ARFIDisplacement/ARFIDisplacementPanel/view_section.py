@@ -23,6 +23,8 @@ class ViewSection(Section):
             lambda pair: self.case.compare(self.case.state.comparison or "Axial", pair),
         )
         self.onChoice(ui.overlayCombo, lambda name: self.case.show(name))
+        self.on(ui.correctedCheck, "toggled(bool)", lambda on: self.case.show_corrected(on))
+        self.onChoice(ui.besideCombo, lambda node: self.case.show_beside(node))
         self.on(
             ui.opacitySlider,
             "valueChanged(int)",
@@ -54,9 +56,17 @@ class ViewSection(Section):
         self.put(ui.overlayButton, enabled=state.has_result)
         self.put(ui.viewFrame, enabled=state.has_result)
         for button in (ui.axialButton, ui.coronalButton):
-            self.put(button, enabled=state.can_compare and not state.busy)
+            can_turn = state.can_compare or state.besides.chosen is not None
+            self.put(button, enabled=can_turn and not state.busy)
         self.put(ui.orientationLabel, visible=not state.orientation_known)
         self.offer(ui.overlayCombo, state.overlays.titles, state.overlays.chosen)
+        ui.correctedCheck.enabled = state.corrected is not None
+        ui.correctedCheck.checked = bool(state.corrected)
+        self.offer(
+            ui.besideCombo, {None: _("Nothing")} | state.besides.titles, state.besides.chosen
+        )
+        for control in (ui.besideCaption, ui.besideCombo):
+            self.put(control, visible=bool(state.besides.titles))
         self.offer(ui.comparedCombo, state.comparisons.titles, state.comparisons.chosen)
         self.put(ui.comparedCombo, visible=len(state.comparisons.titles) > 1)
         causes = [f"{cause} {share:.1%}" for cause, share in state.missing_shares.items()]

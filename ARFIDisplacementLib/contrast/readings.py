@@ -32,7 +32,7 @@ class Reading:
     lesion, background : str, optional
         A segment's name or label value. Without them, segments are told by their names.
         The background "mirror" is each lesion's mirror image, unless a segment has that name.
-    gland : str or Path, optional
+    gland : str, Path or Gland, optional
         The segment that outlines the gland, if it is not named "Prostate" or "Gland". Or a `Path`
         to another file, which holds the gland under such a name, or as its only segment.
     """
@@ -41,7 +41,7 @@ class Reading:
     reader: str = ""
     lesion: str | None = None
     background: str | None = None
-    gland: str | Path | None = None
+    gland: str | Path | Gland | None = None
 
     @property
     def path(self) -> Path:
@@ -57,6 +57,8 @@ class Reading:
         return source if isinstance(source, Segmentation) else read_segmentation(source)
 
     def gland_in(self, found: Segmentation, orientation_known: bool = True) -> Gland | None:
+        if isinstance(self.gland, Gland):
+            return self.gland
         if isinstance(self.gland, Path):
             return read_gland(self.gland, orientation_known)
         chosen = found.find(self.gland) if self.gland else None

@@ -211,7 +211,9 @@ def _described(
     labels[reach.box][mask] = number
     region = replace(reach, mask=mask, volume_mm3=float(mask.sum() * grid.spacing_mm**3))
     return StiffRegion(
-        Segment(name, labels, grid.ijk_to_ras, colours.LESION, number, round(evidence.strength, 3)),
+        Segment(
+            name, labels, grid.ijk_to_ras, colours.STIFF_REGION, number, round(evidence.strength, 3)
+        ),
         region.centre_ras,
         region.volume_mm3,
         longest_diameter_mm(region),

@@ -41,6 +41,7 @@ NO_ESTIMATE: Colour = (0.36, 0.58, 0.52)
 """For swept tissue without an estimate, whose dark B-mode would otherwise pass for stiff."""
 
 LESION: Colour = (1.0, 1.0, 0.0)
+STIFF_REGION: Colour = (0.6, 1.0, 0.2)
 GLAND: Colour = (0.9, 0.9, 0.9)
 HEALTHY: Colour = (0.0, 1.0, 1.0)
 

@@ -24,7 +24,12 @@ from .style import NotebookFigure
 _GAP_IN, _TITLE_IN, _LEGEND_IN, _MIN_TILE_IN, _MAX_TILE_IN = 0.08, 0.25, 0.68, 0.6, 3.0
 _LETTER_PT = 10.0  # A printed page shrinks a sheet to about half.
 _LETTER_WIDTH_IN_PER_PT = 0.56 / 72
-_OUTLINE_NAMES = {colours.LESION: "Lesion", colours.HEALTHY: "Background", colours.GLAND: "Gland"}
+_OUTLINE_NAMES = {
+    colours.LESION: "Lesion",
+    colours.HEALTHY: "Background",
+    colours.STIFF_REGION: "Stiff region",
+    colours.GLAND: "Gland",
+}
 _MARK_PLACES = (
     (0.012, 0.5, "left", "center"),
     (0.988, 0.5, "right", "center"),
@@ -163,7 +168,7 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: set[colours.Colo
     if scales:
         anchor = (1, (0.5 if bars else 0.33) / figure.get_figheight())
         layout = {
-            "ncols": 3 if bars else 4,
+            "ncols": 3 if len(bars) > 1 else 4,
             "columnspacing": 1,
             "handlelength": 1.3,
             "fontsize": _LETTER_PT,

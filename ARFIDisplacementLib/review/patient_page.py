@@ -37,7 +37,7 @@ _HEADINGS = (
 )
 # In the picture: where each column starts, or for numbers ends, as a share of the width.
 _COLUMNS = (0.02, 0.05, 0.21, 0.53, 0.61, 0.675, 0.77, 0.85, 0.90, 0.98)
-_LINE_IN, _NOTE_LETTERS = 0.17, 135
+_LINE_IN, _NOTE_LETTERS = 0.17, 125
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +107,10 @@ class PatientPage:
         opening += "The orientation is unknown, so any view may be mirrored. " * (not known)
         if self.result.methods:
             opening += f"Displacement {self.result.time_ms:.3g} ms after the push. "
-        widths = (3, 20, 32, *[99] * (len(_HEADINGS) - 3))
-        blocks = [((fill(opening + self.summary, _NOTE_LETTERS),), "black")]
+        widths = (3, 20, 30, *[99] * (len(_HEADINGS) - 3))
+        blocks: list[tuple[tuple[str, ...], str]] = [
+            ((fill(opening + self.summary, _NOTE_LETTERS),), "black")
+        ]
         blocks += [(tuple(map(fill, row, widths)), "black") for row in self.table[1:]]
         blocks[1:1] = [(row, "0.35") for row in self.table[:1]]
         blocks += [
@@ -166,7 +168,9 @@ class PatientPage:
         if entry and entry.finding:
             outlines.append((entry.finding.background, colours.HEALTHY))
         if entry:
-            outlines.append((entry.region, colours.LESION))
+            outlines.append(
+                (entry.region, colours.LESION if entry.finding else colours.STIFF_REGION)
+            )
         cuts = figures.through(backdrop.fan, backdrop.grid, point_ras)[
             : 2 if len(layers) < 2 else 1
         ]

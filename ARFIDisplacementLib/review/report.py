@@ -40,7 +40,7 @@ def write_report(
     segmentations: Iterable[_Source] | _Source = (),
     *,
     quantities: Iterable[str] = (),
-    gland: str | PathLike[str] | None = None,
+    gland: Gland | str | PathLike[str] | None = None,
     beside: Volume | str | PathLike[str] | None = None,
     beside_transform: Floats | None = None,
     beside_title: str = BESIDE_TITLE,
@@ -62,8 +62,8 @@ def write_report(
         One for each reader. Without any, the page shows the stiff regions and a contact sheet.
     quantities : iterable of str, optional
         More to show and measure, such as "correlation". Those that describe the tissue always are.
-    gland : path, optional
-        A file that outlines the gland, for segmentations that name none of their own.
+    gland : path or Gland, optional
+        The outline of the gland, for segmentations that name none of their own.
     beside : Volume or path, optional
         Another volume to show on the patient's page, such as MRI, under `beside_title`.
     beside_transform : ndarray, shape (4, 4), optional
@@ -83,7 +83,8 @@ def write_report(
     """
     if Path(out).suffix.lower() not in (".html", ".htm", *PICTURE_SUFFIXES):
         raise ArfiError(
-            f"{out}: a report is a web page. Give a name that ends in .html, or in .png or .pdf for its first page."
+            f"{out}: a report is a web page. Give a name that ends in .html, "
+            "or in .png or .pdf for its first page."
         )
     if beside is None and beside_transform is not None:
         raise ArfiError("A transform needs a volume to move. Give that too (--beside).")
@@ -96,15 +97,15 @@ def write_report(
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
-    if gland:
-        readings = [replace(each, gland=each.gland or Path(gland)) for each in readings]
+    if gland is not None and not isinstance(gland, Gland):
+        gland = read_gland(gland, result.fan.orientation_known)
+    readings = [replace(each, gland=each.gland or gland) for each in readings]
     refuse_to_replace(Path(out), [file for each in readings for file in each.files])
     if beside is not None:
         beside = beside if isinstance(beside, Volume) else Volume.read(Path(beside))
         moved = np.eye(4) if beside_transform is None else beside_transform
         beside = replace(beside, ijk_to_ras=moved @ beside.ijk_to_ras)
     layer = beside_layer(result, beside, beside_title) if beside else None
-    outline = read_gland(gland, result.fan.orientation_known) if gland and not readings else None
     progress(0.0, "Measuring")
     review = review_case(result, _numbered(readings), quantities=quantities)
     for problem in review.problems:
@@ -117,7 +118,7 @@ def write_report(
         range_um,
         include_paths,
         part_of(progress, 0.3, 1.0),
-        gland=outline,
+        gland=gland,
         beside=layer,
     )
     return review

@@ -13,7 +13,7 @@ from ..core.arrays import Floats
 from ..core.region import Region
 
 HEIGHT_IN = 2.1
-_CELL_MM, _MARGIN_MM = 0.5, 4.0
+_CELL_MM, _MARGIN_MM, _LABEL_MM = 0.5, 4.0, 4.0
 _GLAND, _LESION, _LINE = "#f3e9dc", "#d1495b", "#4a4f55"
 _ZONES = {
     "peripheral": _GLAND,
@@ -41,7 +41,7 @@ def draw_sectors(figure: Figure, top_in: float, gland: Gland, lesions: Sequence[
 
     def thickness(points_ras: Floats, level: int) -> Floats:
         own_mm = gland.in_own_axes_mm(points_ras[gland.level_of(points_ras) == level])
-        return gaussian_filter(np.histogram2d(*own_mm[:, :2].T, edges_mm)[0].T, 1.2)
+        return gaussian_filter(np.histogramdd(own_mm[:, :2], edges_mm)[0].T, 1.2)
 
     def fill(axes: Axes, counts: Floats, colour: str, share: float, edge: str | None) -> None:
         if counts.any():
@@ -58,11 +58,16 @@ def draw_sectors(figure: Figure, top_in: float, gland: Gland, lesions: Sequence[
                 fill(axes, thickness(gland.points_ras(zone), level), _ZONES[name], 0.3, None)
         for line in (axes.axhline, axes.axvline):
             line(0, 0.08, 0.92, color=_LINE, linewidth=0.6, linestyle=(0, (4, 3)))
+        labelled_mm: list[Floats] = []
         for number, lesion in enumerate(lesions, 1):
             points_ras = lesion.points_ras
             if (here := gland.level_of(points_ras) == level).mean() >= 0.1:
                 fill(axes, thickness(points_ras, level), _LESION, 0.15, "white")
-                x, y, _ = gland.in_own_axes_mm(points_ras[here]).mean(axis=0)
+                at_mm = gland.in_own_axes_mm(points_ras[here]).mean(axis=0)[:2]
+                while any(np.linalg.norm(at_mm - each) < _LABEL_MM for each in labelled_mm):
+                    at_mm[0] += _LABEL_MM / 4  # Lesions can lie behind each other.
+                labelled_mm.append(at_mm)
+                x, y = at_mm
                 box = {"boxstyle": "circle,pad=0.1", "color": _LESION}
                 axes.text(
                     x, y, str(number), c="w", weight="bold", ha="center", va="center", bbox=box

@@ -48,9 +48,8 @@ def test_the_page_says_how_it_was_made_and_what_for(report):
     assert page.row("numpy") == ["2.0.1"]
     assert page.row("spacing_mm") == ["0.5"]
     assert "research use only" in page.text
-    assert (
-        len(page.pictures) == 4
-    )  # The views, raw and corrected, the curves and the planes' quality.
+    # The first page, the views raw and corrected, the curves and the planes' quality.
+    assert len(page.pictures) == 5
 
 
 def test_paths_and_free_notes_appear_only_when_asked(report, painted, segmentation, tmp_path):
@@ -75,7 +74,7 @@ def test_a_browser_asks_for_nothing_and_prints_a_lesion_on_one_page(report):
         printed = [page.pdf(format=paper).count(b"/Type /Page\n") for paper in ("A4", "Letter")]
     assert (requests, complaints) == ([report.as_uri()], [])
     assert min(widths) > 1000
-    assert printed == [3, 3]
+    assert printed == [4, 4]
 
 
 def test_names_stay_text_and_readers_are_told_apart(painted, segmentation, tmp_path):
@@ -85,7 +84,7 @@ def test_names_stay_text_and_readers_are_told_apart(painted, segmentation, tmp_p
         painted, tmp_path / "r.html", [segmentation, Reading(other, MARKUP, MARKUP)], title=MARKUP
     )
     page = Page(tmp_path / "r.html")
-    assert page.text.count(MARKUP) == 4
+    assert page.text.count(MARKUP) == 6
     assert "Segmentation 1" in page.text
     assert "script" not in page.tags
     assert page.links == ["data:,"]
@@ -106,7 +105,7 @@ def test_without_a_segmentation_there_is_a_contact_sheet_of_each_layer(painted, 
     page = Page(tmp_path / "r.html")
     assert "B-mode only" in page.text
     assert "Contact sheet B-mode" in page.text
-    assert len(page.pictures) == 1
+    assert len(page.pictures) == 2
 
 
 @pytest.mark.parametrize("part", [np.s_[58:59, :], np.s_[:, 28:29], np.s_[58:59, 28:29]])

@@ -10,7 +10,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkImageData, vtkTable
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
-from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform, vtkTransform
 
 from ...core.arrays import Floats
 from ...core.errors import ArfiError
@@ -72,6 +72,15 @@ def transform_between(
     parents = (node.GetParentTransformNode() if node else None for node in (source, target))
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(*parents, transform)
     return transform
+
+
+def matrix_between(
+    source: slicer.vtkMRMLTransformableNode | None, target: slicer.vtkMRMLTransformableNode | None
+) -> Floats | None:
+    """That of `transform_between`, or None for a warp."""
+    transform, linear = transform_between(source, target), vtkTransform()
+    is_linear = slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear)
+    return from_vtk_matrix(linear.GetMatrix()) if is_linear else None
 
 
 def fill_table(node: slicer.vtkMRMLTableNode, columns: Mapping[str, Any]) -> None:

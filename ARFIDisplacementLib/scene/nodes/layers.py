@@ -35,6 +35,7 @@ class Layers:
 
     def __init__(self, record: Record) -> None:
         self.record, self._edits = record, Edits()
+        self._corrected: tuple[float, dict[str, Volume]] | None = None
         self._missing_shares: dict[float, dict[str, float]] = {}
 
     @property
@@ -130,6 +131,16 @@ class Layers:
         """What the node of a map holds now, in the node's own frame."""
         return replace(bridge.volume_of(self.volume(key)), notes=self.result.notes(key))
 
+    def corrected(self) -> dict[str, Volume]:
+        """Each method's corrected displacement, as `voxels` gives it but without making nodes."""
+        if self._corrected is None or self._corrected[0] != self.time_ms:
+            keys = self.result.keys_of(CORRECTED)
+            self._corrected = self.time_ms, {key.method: self._converted(key) for key in keys}
+        ijk_to_ras = bridge.ijk_to_ras_of(self.anchor)
+        return {
+            name: replace(each, ijk_to_ras=ijk_to_ras) for name, each in self._corrected[1].items()
+        }
+
     def outdated(self) -> list[str]:
         """The volumes that still show an earlier choice of time, or of methods to compare."""
         current = (None, repr(self.record.state.time_ms))
@@ -143,12 +154,17 @@ class Layers:
     def set_result(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
         """Put a new result into the same nodes, and leave them where the user has put them."""
         hardened = self.hardened if self.has_result else np.eye(4)
-        self.result, self.archive = result, archive
+        untouched = [key for key in result.keys if self._has_automatic_limits(key)]
+        self.result, self.archive, self._corrected = result, archive, None
         vars(self).pop("_swept", None)
         self._missing_shares.clear()
         self.record.update(time_ms=result.time_ms, compared=None)
         for name, volume in volumes.items():
             self._put(result.key(name), volume, hardened)
+        for key in untouched:
+            self.volumes[key.name].GetDisplayNode().SetWindowLevelMinMax(
+                *result.limits(key.quantity)
+            )
         for name in self.volumes.keys() - volumes.keys():
             self.record.remove(f"volume.{name}")
         if (node := self.record.get("result")) is None:
@@ -175,6 +191,10 @@ class Layers:
         if BMODE not in self.result.maps:
             return self.result.swept
         return self.result.swept | np.isfinite(self.voxels(BMODE).array)
+
+    def _has_automatic_limits(self, key: MapKey) -> bool:
+        node = self.volumes.get(key.name) if self.has_result else None
+        return bool(node) and np.allclose(display.limits_of(node), self.result.limits(key.quantity))
 
     def _other_pair(self) -> str | None:
         return None if self.compared == self.result.methods[:2] else ",".join(self.compared)

@@ -14,7 +14,7 @@ from ...core.errors import ArfiError
 from ...core.region import Segment
 from .layers import Layers
 from .record import MIRROR
-from .segments import segment_names, segment_on, use_lattice, write_segment
+from .segments import segment_moved, segment_names, segment_on, use_lattice, write_segment
 
 _MIRROR_PREFIX = "MirrorOf_"
 
@@ -87,13 +87,15 @@ def add_lesion(layers: Layers) -> str:
     return lesion
 
 
-def add_segment(layers: Layers, segment: Segment) -> None:
-    """Add a ready-made segment, given in the result's coordinates."""
+def add_segment(layers: Layers, segment: Segment) -> str:
+    """Add a ready-made segment, given in the result's coordinates. Gives its ID."""
     segment_id = _add(layers, segment.name, segment.colour)
     placed = replace(segment, ijk_to_ras=layers.hardened @ segment.ijk_to_ras)
-    if len(segment_names(node := layers.record.get("segmentation"))) == 1:
+    node = layers.record.get("segmentation")
+    if len(segment_names(node)) == 1:
         use_lattice(node, placed.ijk_to_ras, layers.anchor)
-    write_segment(node, segment_id, placed)
+    write_segment(node, segment_id, segment_moved(placed, layers.anchor, node))
+    return segment_id
 
 
 def _add(layers: Layers, name: str, colour: Colour) -> str:

@@ -1,6 +1,6 @@
 """Healthy regions as the lesions' mirror images, across a midline that the user can move."""
 
-import zlib
+import json
 
 import numpy as np
 import slicer
@@ -10,13 +10,13 @@ from ...contrast.mirror import mirror_image, reflection
 from ...contrast.names import MIRROR_PREFIX
 from ...core import colours
 from ...core.arrays import Floats
-from ...core.region import Segment
 from . import lesions
+from .gland import gland_of
 from .layers import Layers
 from .record import MIRROR
-from .segments import LABELMAP, segment_moved, segment_names, segment_on, write_segment
+from .segments import LABELMAP, fingerprint, segment_moved, segment_names, segment_on, write_segment
 
-_MADE_FROM = "ARFI.MirrorOf"
+_MADE_FROM, _LAID_AT = "ARFI.MirrorOf", "ARFI.LaidAt"
 
 
 def midline(layers: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
@@ -32,6 +32,7 @@ def midline(layers: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
     node.SetSizeMode(node.SizeModeAbsolute)
     node.SetSize(*[max(grid.shape[:2]) * grid.spacing_mm] * 2)
     node.SetAndObserveTransformNodeID(anchor.GetTransformNodeID())
+    node.SetAttribute(_LAID_AT, json.dumps(_pose(layers).tolist()))
     look = node.GetDisplayNode()
     look.SetSelectedColor(*colours.HEALTHY)
     look.SetPropertiesLabelVisibility(False)
@@ -48,6 +49,7 @@ def offset_mm(layers: Layers) -> float:
 
 def set_offset_mm(layers: Layers, wanted_mm: float) -> None:
     node = midline(layers)
+    node.RemoveAttribute(_LAID_AT)
     node.SetCenter(*(node.GetCenter() + (wanted_mm - offset_mm(layers)) * layers.hardened[:3, 0]))
 
 
@@ -62,6 +64,7 @@ def update_mirrors(layers: Layers) -> None:
         return
     segmentation = node.GetSegmentation()
     originals = {id_: segment_on(layers.anchor, node, id_) for id_ in ids}
+    _follow_gland(layers)
     plane = midline(layers)
     reflected = reflection(plane.GetCenter(), plane.GetNormal())
     for lesion_id, lesion in originals.items():
@@ -71,17 +74,31 @@ def update_mirrors(layers: Layers) -> None:
         segment, made_from = segmentation.GetSegment(mirror_id), reference("")
         segment.SetName(MIRROR_PREFIX + lesion.name)
         segment.GetTag(_MADE_FROM, made_from)
-        if str(made_from) != (fingerprint := _fingerprint(list(originals.values()), reflected)):
+        if str(made_from) != (checksum := fingerprint(list(originals.values()), reflected)):
             # On the lesion's own lattice, since saving resamples segments whose grids differ.
             image = mirror_image(lesion, reflected, originals.values())
             write_segment(node, mirror_id, segment_moved(image, layers.anchor, node))
-            segment.SetTag(_MADE_FROM, fingerprint)
+            segment.SetTag(_MADE_FROM, checksum)
 
 
-def _fingerprint(segments: list[Segment], reflected: Floats) -> str:
-    checksum = 0
-    for matrix in (reflected, *(segment.ijk_to_ras for segment in segments)):
-        checksum = zlib.crc32(np.round(matrix * 1e3).astype(np.int64).tobytes(), checksum)
-    for segment in segments:
-        checksum = zlib.crc32(segment.mask.tobytes(), checksum)
-    return str(checksum)
+def _follow_gland(layers: Layers) -> None:
+    """Lay the midline on the gland's, unless the user has moved it."""
+    node = midline(layers)
+    laid = node.GetAttribute(_LAID_AT)
+    if (
+        laid
+        and np.allclose(json.loads(laid), _pose(layers), atol=1e-3)
+        and (gland := gland_of(layers))
+    ):
+        pose = np.array([gland.centre_ras, gland.axes_ras[0]])
+        if not np.allclose(pose, _pose(layers), atol=1e-3):
+            node.SetCenter(*(layers.hardened @ [*pose[0], 1])[:3])
+            node.SetNormal(*layers.hardened[:3, :3] @ pose[1])
+            node.SetAttribute(_LAID_AT, json.dumps(_pose(layers).tolist()))
+
+
+def _pose(layers: Layers) -> Floats:
+    """The midline's centre and normal, in the result's frame."""
+    node = midline(layers)
+    own = np.transpose([[*node.GetCenter(), 1], [*node.GetNormal(), 0]])
+    return np.linalg.solve(layers.hardened, own)[:3].T

@@ -35,6 +35,7 @@ def _parts(layers: Layers) -> list[slicer.vtkMRMLTransformableNode]:
     """Segments from elsewhere, as from MRI, stay put; so does all that the user has moved apart."""
     volumes = list(layers.volumes.values())
     parts = [*volumes, *map(layers.record.get, (NO_ESTIMATE, "midline", "point"))]
+    parts += layers.record.with_prefix("model.").values()
     if segmentation := layers.record.get("segmentation"):
         drawn_on = segmentation.GetNodeReference(
             segmentation.GetReferenceImageGeometryReferenceRole()

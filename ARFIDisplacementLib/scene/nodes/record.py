@@ -29,6 +29,8 @@ class State:
     opacity: float = 0.7
     comparison: str = ""
     """The orientation of the side-by-side views; empty for the plain overlay."""
+    beside: bool = False
+    """Whether those views hold the node "beside", in place of a second method."""
     compared: list[str] | None = None
     """The two methods of that comparison. None for the first two."""
     quantity: str = DISPLACEMENT

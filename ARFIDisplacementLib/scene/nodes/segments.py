@@ -1,5 +1,7 @@
 """Segments of a segmentation node, read and written in the frame of any other node."""
 
+import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -8,7 +10,7 @@ import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
-from vtkmodules.vtkCommonTransforms import vtkAbstractTransform, vtkGeneralTransform, vtkTransform
+from vtkmodules.vtkCommonTransforms import vtkAbstractTransform, vtkGeneralTransform
 from vtkmodules.vtkImagingCore import vtkImageReslice
 
 from ...core.arrays import Floats
@@ -61,10 +63,9 @@ def segment_moved(
     target: slicer.vtkMRMLTransformableNode,
 ) -> Segment:
     """From one node's frame to another's. Only a warp resamples it."""
-    transform, linear = bridge.transform_between(source, target), vtkTransform()
-    if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear):
-        matrix = bridge.from_vtk_matrix(linear.GetMatrix())
+    if (matrix := bridge.matrix_between(source, target)) is not None:
         return replace(segment, ijk_to_ras=matrix @ segment.ijk_to_ras)
+    transform = bridge.transform_between(source, target)
     is_volume = target.IsA("vtkMRMLVolumeNode")
     return _resample(
         segment, transform, bridge.ijk_to_ras_of(target) if is_volume else segment.ijk_to_ras
@@ -95,6 +96,16 @@ def use_lattice(
     node.GetSegmentation().SetConversionParameter(
         converter.GetReferenceImageGeometryParameterName(), converter.SerializeImageGeometry(image)
     )
+
+
+def fingerprint(segments: Sequence[Segment], *matrices: Floats) -> str:
+    """Changes with their voxels and their places."""
+    checksum = 0
+    for matrix in (*matrices, *(segment.ijk_to_ras for segment in segments)):
+        checksum = zlib.crc32(np.round(matrix * 1e3).astype(np.int64).tobytes(), checksum)
+    for segment in segments:
+        checksum = zlib.crc32(segment.mask.tobytes(), checksum)
+    return str(checksum)
 
 
 def _resample(segment: Segment, transform: vtkAbstractTransform, lattice: Floats) -> Segment:

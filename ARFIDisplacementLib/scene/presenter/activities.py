@@ -3,7 +3,7 @@
 Closing one cancels it, so neither a failure nor a cancel leaves a trace.
 """
 
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
 from ...executors import Job
 from ...result import Result
-from ..nodes import lesions
+from ..nodes import beside, bridge, found, lesions
 from ..nodes.archive import Archive
 from ..nodes.display import limits_of
 from ..nodes.layers import main_names
@@ -79,17 +79,63 @@ class Activities:
     def report(self, case: Case, path: Path, then: Callable[[Path], None]) -> Activity:
         """Of whole segments. Lesions without a CNR yet, such as empty ones, are left out."""
         case.measure()  # Brings the mirror images up to date.
-        found = zip(
+        rows = zip(
             lesions.pairs(case.layers), table.measure(case.layers, DISPLACEMENT), strict=True
         )
-        pairs = lesions.measured_segments(case.layers, [id_ for id_, row in found if row.by_method])
+        pairs = lesions.measured_segments(case.layers, [id_ for id_, row in rows if row.by_method])
         quantities = [table.measured_quantity(case.layers)] if case.result.methods else []
         archive, time_ms, methods = case.layers.archive, case.state.time_ms, case.result.methods
         range_um = limits_of(case.volume(methods[0])) if methods else None
         yield from self._in_child(
-            tasks.report, archive.path, path, list(pairs), quantities, time_ms, range_um
+            tasks.report,
+            archive.path,
+            path,
+            list(pairs),
+            quantities,
+            time_ms,
+            range_um,
+            case.gland,
+            beside.in_result_frame(case.layers),
         )
         then(path)
+
+    def find(self, case: Case, point_ras: Sequence[float] | None) -> Activity:
+        """In the overlay's method: all stiff regions, or the one at a point of the world."""
+        layers, result = case.layers, case.result
+        layers.require_unedited()
+        method = result.key(case.state.overlay).method
+        regions = yield from self._in_child(
+            tasks.find,
+            layers.archive.path,
+            layers.time_ms,
+            method if method in result.methods else None,
+            case.gland,
+            None if point_ras is None else found.in_result_frame(layers, point_ras),
+        )
+        if case.node.GetScene():
+            case.add_stiff_regions(regions)
+
+    def export(self, case: Case, folder: Path) -> Activity:
+        """Where the views show the case, so that it fits what it was registered to."""
+        layers = case.layers
+        layers.require_unedited()
+        if (to_world := bridge.matrix_between(layers.anchor, None)) is None:
+            raise ArfiError(
+                f"{case.name} lies under a warp, which NIfTI cannot hold. Take it out of the warp, "
+                "or use Slicer's Export to file with Apply transforms."
+            )
+        segments = {
+            id_: lesions.in_result_frame(layers, id_) for id_ in lesions.drawn_segments(layers)
+        }
+        yield from self._in_child(
+            tasks.export,
+            layers.archive.path,
+            folder,
+            layers.time_ms,
+            [each for each in segments.values() if each.mask.any()],
+            [segments[id_] for id_ in lesions.lesion_ids(layers)],
+            to_world @ layers.hardened,
+        )
 
     def _in_child(self, task: Callable[..., Any], *arguments: Any) -> Activity:
         with self.start_job(task, *arguments) as job:

@@ -5,22 +5,30 @@ from typing import Any
 
 import slicer
 
+from ...contrast.gland import Gland
+from ...contrast.stiff_regions import StiffRegion
 from ...core.errors import ArfiError
-from ...core.quantities import BMODE, DIFFERENCE
-from ...core.region import Segment
+from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT
+from ...core.region import Segment, region_on
 from ...core.settings import MethodFunction, Settings
 from ...core.times import nearest_time
 from ...core.volume import Volume
 from ...result import Result
-from ..nodes import lesions, mirror, placement
+from ..nodes import beside, found, lesions, mirror, placement
 from ..nodes.archive import Archive
+from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
 from ..nodes.record import MIRROR, Record, State
 from ..nodes.segments import find_segment
-from ..views import plots, slices
+from ..views import plots, slices, three_d
 from ..views.layout import SLICE_VIEWS
 from ..views.table import Measurement
 from .updater import Updater
+
+
+def _check_orientation(orientation: str) -> None:
+    if orientation not in SLICE_VIEWS.values():
+        raise ArfiError(f"The orientation is Axial, Coronal or Sagittal, not {orientation!r}.")
 
 
 class Case:
@@ -35,6 +43,8 @@ class Case:
         self.node, self.record = node, Record(node)
         self.layers = Layers(self.record)
         self.updater = Updater(self.layers, wake)
+        self.search: tuple[int, int] | None = None
+        """How many stiff regions the last search found, and how many of those were new."""
         self._looked_at_ras: tuple[float, ...] | None = None
         self._functions: dict[str, MethodFunction] = {}  # A saved scene never holds code.
 
@@ -52,6 +62,11 @@ class Case:
     @property
     def result(self) -> Result:
         return self.layers.result
+
+    @property
+    def gland(self) -> Gland | None:
+        """As the segment named "Prostate", or the zones, outline it now."""
+        return gland_of(self.layers)
 
     def get(self, role: str) -> Any:
         """The node with a role such as "segmentation" or "table", or None."""
@@ -71,11 +86,12 @@ class Case:
         is_rerun = self.layers.has_result and slices.is_shown(self.layers)
         with self.updater.changing("table", "curves"):
             self.layers.set_result(archive, result, volumes)
+            self.search = None
             if self.state.overlay not in volumes:
                 self.record.update(overlay=result.key((*result.methods, BMODE.name)[0]).name)
             if len(result.times_ms) < 2:
                 self.record.update(curves=False)
-            if self.state.comparison and DIFFERENCE.name not in volumes:
+            if self.state.comparison and not self.state.beside and DIFFERENCE.name not in volumes:
                 self.record.update(comparison="")
                 is_rerun = False
         self._present(aim=not is_rerun)
@@ -98,15 +114,40 @@ class Case:
         Without a name, the overlay stays, and the views are laid out and turned afresh.
         """
         overlay = self.result.key(name or self.state.overlay).name
-        self._switch(overlay=overlay, comparison="", aim=not name or bool(self.state.comparison))
+        if name and self.state.beside:
+            self._switch(overlay=overlay, comparison=self.state.comparison, aim=False, beside=True)
+        else:
+            aim = not name or bool(self.state.comparison)
+            self._switch(overlay=overlay, comparison="", aim=aim)
+
+    def show_corrected(self, corrected: bool = True) -> None:
+        """Show the overlay's method with the focal gain divided out, or else in µm."""
+        method = self.result.key(self.state.overlay).method
+        key = self.result.keys_of(CORRECTED if corrected else DISPLACEMENT)[0]
+        self.show(key._replace(method=method if method in self.result.methods else key.method).name)
+
+    def show_beside(
+        self, volume: slicer.vtkMRMLScalarVolumeNode | None, orientation: str = "Axial"
+    ) -> None:
+        """The overlay, another volume such as MRI, and B-mode, side by side and linked.
+
+        The volume lies where its transforms put it, and is in the report too. None ends this.
+        """
+        _check_orientation(orientation)
+        if volume is not None and volume not in beside.candidates(self.layers):
+            raise ArfiError("Choose a volume from elsewhere, with one value in each voxel.")
+        self.record.set(beside.BESIDE, volume)
+        comparison = orientation if volume else ""
+        self._switch(
+            overlay=self.state.overlay, comparison=comparison, aim=True, beside=bool(volume)
+        )
 
     def compare(self, orientation: str = "Axial", methods: Sequence[str] | None = None) -> None:
         """Two methods and their difference side by side, linked and on one scale.
 
         Without `methods`, those that were compared last, or else the result's first two.
         """
-        if orientation not in SLICE_VIEWS.values():
-            raise ArfiError(f"The orientation is Axial, Coronal or Sagittal, not {orientation!r}.")
+        _check_orientation(orientation)
         if len(self.result.methods) < 2:
             raise ArfiError(
                 f"{self.name}: a comparison needs two methods, such as 'both'. Apply that first."
@@ -125,6 +166,9 @@ class Case:
         with self.updater.changing():
             for node in filter(None, map(self.record.get, ("segmentation", "point"))):
                 node.SetDisplayVisibility(visible)
+            self.updater.drawings_visible = visible
+            for model in self.record.with_prefix(three_d.MODELS).values():
+                model.SetDisplayVisibility(visible)
             if midline := self.record.get("midline"):
                 midline.SetDisplayVisibility(visible and self.state.background == MIRROR)
 
@@ -182,6 +226,36 @@ class Case:
             for segment in segments:
                 lesions.add_segment(self.layers, segment)
 
+    def add_stiff_regions(self, regions: Sequence[StiffRegion]) -> None:
+        """Add those that are not outlined yet, and go to the first.
+
+        If no lesion has a background, they are measured against their mirror images.
+        """
+        with self.updater.changing("table", "curves"):
+            added = found.add_regions(self.layers, [each.segment for each in regions])
+        self.search = len(regions), len(added)
+        if added:
+            has_midline = self.result.fan.orientation_known or self.gland
+            pairs = lesions.pairs(self.layers).values()
+            if has_midline and all(isinstance(each, ArfiError) for each in pairs):
+                self.mirror()
+            self.go_to(added[0])
+
+    def pick_stiff_region(self) -> None:
+        """Let the next click in a slice view outline the stiff region under it."""
+        with self.updater.changing():
+            plots.start_placing(self.layers, found.click_node(self.layers), repeatedly=False)
+
+    def go_to(self, segment: str) -> None:
+        """Slice through a segment, given by name or ID. An empty one leaves the views alone."""
+        segment_id, grid = find_segment(self.get("segmentation"), segment), self.result.grid
+        region = region_on(
+            lesions.in_result_frame(self.layers, segment_id), grid.shape, grid.ijk_to_ras
+        )
+        if region.mask.any():
+            self._looked_at_ras = found.in_world(self.layers, region.central_point_ras.tolist())
+            slices.jump(self.layers, self._looked_at_ras)
+
     def use_segments(
         self,
         node: slicer.vtkMRMLSegmentationNode | None,
@@ -210,7 +284,7 @@ class Case:
             )
 
     def mirror(self, midline_mm: float | None = None) -> None:
-        """Measure each lesion against its mirror image. The midline starts at R = 0."""
+        """Measure each lesion against its mirror image, in the gland's midline, or else R = 0."""
         with self.updater.changing():
             mirror.midline(self.layers)
             if midline_mm is not None:
@@ -251,7 +325,7 @@ class Case:
             self.record.update(**segments)
         self.set_drawings_visible(True)
 
-    def _switch(self, *, overlay: str, comparison: str, aim: bool) -> None:
+    def _switch(self, *, overlay: str, comparison: str, aim: bool, beside: bool = False) -> None:
         point = (
             slices.crossing_point(self.layers, self._looked_at_ras)
             if slices.is_shown(self.layers)
@@ -260,7 +334,7 @@ class Case:
         self._looked_at_ras = point
         with self.updater.changing("curves"):
             self.layers.volume(overlay)
-            self.record.update(overlay=overlay, comparison=comparison)
+            self.record.update(overlay=overlay, comparison=comparison, beside=beside)
         self._present(aim=aim or point is None, point_ras=point)
 
     def _present(self, *, aim: bool, point_ras: tuple[float, ...] | None = None) -> None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-from ...core.quantities import QUANTITIES
+from ...core.quantities import CORRECTED, QUANTITIES
 from ...core.settings import Settings
 from ...estimators import method_title
-from ..nodes import display, lesions, mirror
+from ..nodes import beside, display, lesions, mirror
 from ..nodes.record import MIRROR, nodes_of
 from ..views import table
 from ..views.table import Measurement
@@ -41,6 +41,9 @@ class PanelState:
     overlays: Choice = field(default_factory=Choice)
     comparisons: Choice = field(default_factory=Choice)
     comparison: str = ""
+    corrected: bool | None = None
+    """Whether the overlay is depth-corrected. None if the result has no displacement."""
+    besides: Choice = field(default_factory=Choice)
     missing_shares: dict[str, float] = field(default_factory=dict)
     opacity: float = 0.0
     limits: tuple[float, float] = (0.0, 0.0)
@@ -57,6 +60,8 @@ class PanelState:
     quantities: Choice = field(default_factory=Choice)
     measured_unit: str = ""
     slice_view: str = ""
+    search: tuple[int, int] | None = None
+    gland_ml: float | None = None
     measurements: tuple[Measurement, ...] = ()
 
 
@@ -115,6 +120,11 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
             compared,
         ),
         comparison=state.comparison,
+        corrected=quantity.name == CORRECTED if result.methods else None,
+        besides=Choice(
+            {node: node.GetName() for node in beside.candidates(case.layers)},
+            case.get(beside.BESIDE),
+        ),
         missing_shares=case.layers.missing_shares,
         opacity=state.opacity,
         limits=display.limits_of(shown) if shown else quantity.limits,
@@ -142,6 +152,8 @@ def _with_measuring(panel: PanelState, case: Case) -> PanelState:
         quantities=Choice({each.name: each.title for each in present if not each.labels}, measured),
         measured_unit=QUANTITIES[measured].unit,
         slice_view=case.state.slice_view,
+        search=case.search,
+        gland_ml=case.updater.gland.volume_ml if case.updater.gland else None,
         # While the times play, the numbers are those of a picture that has passed.
         measurements=() if panel.playing else tuple(case.updater.measurements),
     )

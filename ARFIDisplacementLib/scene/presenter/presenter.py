@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ...core.errors import ArfiError
 from ...estimators.run import methods_of
 from ...executors import Job
 from ...result import RESULT_FILE
+from ..nodes import found
 from ..nodes.observers import Observers
 from ..nodes.record import case_nodes, is_too_new, new_case_node
 from ..views import slices
@@ -96,7 +97,7 @@ class Presenter:
         case.updater.close()
         if slices.is_shown(case.layers):
             slices.release(case.layers)
-        for role in case.record.with_prefix("").keys() - {"segmentation", "transform"}:
+        for role in case.record.with_prefix("").keys() - {"segmentation", "transform", "beside"}:
             case.record.remove(role)
         self.scene.RemoveNode(case.node)
         slices.name_sides(self.scene, known=True)
@@ -124,9 +125,14 @@ class Presenter:
         self._start(self._activities.estimate(case, settings, comparison))
 
     def compare(self, orientation: str) -> None:
-        """If the result has one method or none, run the chosen ones first, or else both."""
+        """If the result has one method or none, run the chosen ones first, or else both.
+
+        If another volume is chosen to go beside the case, that is shown instead.
+        """
         case = self.require_case()
-        if case.layers.has_result and len(case.result.methods) > 1:
+        if case.layers.has_result and case.get("beside"):
+            case.show_beside(case.get("beside"), orientation)
+        elif case.layers.has_result and len(case.result.methods) > 1:
             case.compare(orientation)
         else:
             has_several = len(case.next_settings().methods) > 1
@@ -137,6 +143,14 @@ class Presenter:
     ) -> None:
         page = Path(path).expanduser().absolute()
         self._start(self._activities.report(self._require_idle_case(), page, then))
+
+    def find(self, point_ras: Sequence[float] | None = None) -> None:
+        """Outline the current case's stiff regions, or the one at a point."""
+        self._start(self._activities.find(self._require_idle_case(), point_ras))
+
+    def export(self, folder: str | PathLike[str]) -> None:
+        path = Path(folder).expanduser().absolute()
+        self._start(self._activities.export(self._require_idle_case(), path))
 
     def play(self, playing: bool) -> None:
         self.playing = playing
@@ -162,6 +176,7 @@ class Presenter:
     def step(self) -> bool:
         """Do one short piece of work, and say whether more remains. Failures are raised here."""
         self._refuse_newer_cases()
+        self._answer_click()
         if self._queue:
             self._advance()
         if self.playing:
@@ -172,6 +187,7 @@ class Presenter:
     def wait(self, idle: Callable[[], None] = lambda: None) -> None:
         """Step until all queued work is done, and the scene has caught up."""
         self._cancelled = False
+        self._answer_click()
         try:
             while self.busy:
                 self._advance()
@@ -185,6 +201,10 @@ class Presenter:
         self.study.save()
         while any(case.updater.catch_up() for case in self.cases):
             idle()
+
+    def _answer_click(self) -> None:
+        if (case := self.case) and (point_ras := found.take_click(case.layers)):
+            self._start(self._activities.find(case, point_ras))
 
     def _make_current(self, case: Case) -> None:
         self._current, self.playing, self.unread = case, False, ""

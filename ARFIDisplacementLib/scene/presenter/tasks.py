@@ -10,7 +10,11 @@ from ...core.progress import Progress
 from ...core.settings import Settings
 
 if TYPE_CHECKING:
+    from ...contrast.gland import Gland
+    from ...contrast.stiff_regions import StiffRegion
+    from ...core.arrays import Floats
     from ...core.region import Segment
+    from ...core.volume import Volume
 
 
 def summarize(source: Path, read_options: dict[str, Any], progress: Progress) -> dict[str, str]:
@@ -52,6 +56,8 @@ def report(
     quantities: list[str],
     time_ms: float,
     range_um: tuple[float, float] | None,
+    gland: Gland | None,
+    beside: Volume | None,
     progress: Progress,
 ) -> None:
     from ...formats.segmentation import Segmentation
@@ -67,7 +73,43 @@ def report(
         out,
         readings,
         quantities=quantities,
+        gland=gland,
+        beside=beside,
         time_ms=time_ms,
         range_um=range_um,
         progress=progress,
     )
+
+
+def find(
+    stored: Path,
+    time_ms: float,
+    method: str | None,
+    gland: Gland | None,
+    point_ras: list[float] | None,
+    progress: Progress,
+) -> list[StiffRegion]:
+    from ...contrast.stiff_regions import find_stiff_regions, stiff_region_at
+    from ...result import Result
+
+    progress(0.0, "Finding stiff regions")
+    result = Result.load(stored).at(time_ms)
+    if point_ras:
+        return [stiff_region_at(result, point_ras, gland, method=method)]
+    return find_stiff_regions(result, gland, method=method)
+
+
+def export(
+    stored: Path,
+    folder: Path,
+    time_ms: float,
+    segments: list[Segment],
+    lesions: list[Segment],
+    transform: Floats,
+    progress: Progress,
+) -> None:
+    from ...result import Result
+    from ...review.export import export_case
+
+    result = Result.load(stored).at(time_ms)
+    export_case(result, folder, segments, lesions=lesions, transform=transform, progress=progress)

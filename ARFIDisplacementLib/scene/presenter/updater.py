@@ -6,12 +6,15 @@ from contextlib import contextmanager
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
+from ...contrast.gland import Gland
 from ...core.arrays import Floats
 from ..nodes import display, mirror, placement
+from ..nodes.found import CLICK
+from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
 from ..nodes.observers import Observers, Watch
 from ..nodes.record import nodes_of
-from ..views import plots, slices, table
+from ..views import plots, slices, table, three_d
 
 _SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SourceRepresentationModified,
@@ -32,6 +35,8 @@ class Updater:
     def __init__(self, layers: Layers, wake: Callable[[], None]) -> None:
         self.layers, self.record = layers, layers.record
         self.measurements: list[table.Measurement] = []
+        self.gland: Gland | None = None
+        self.drawings_visible = True
         self._wake, self._observers, self._muted = wake, Observers(), False
         self._curves: dict[str, Floats] = {}
         self._fitted_px: list[tuple[int, ...]] = []
@@ -72,6 +77,12 @@ class Updater:
                 self.layers, table.measured_quantity(self.layers), self.record.state.slice_view
             )
             table.write_table(self.layers, self.measurements)
+            self.gland = gland_of(self.layers)
+            lesions = table.lesion_regions(self.layers)
+            three_d.update_models(self.layers, self.gland, list(lesions.values()))
+            for model in self.record.with_prefix(three_d.MODELS).values():
+                if not self.drawings_visible:
+                    model.SetDisplayVisibility(False)
             if self.record.get("table") != had_table and slices.is_shown(self.layers):
                 slices.arrange(self.layers)
                 if self.record.state.comparison:
@@ -124,6 +135,7 @@ class Updater:
             (self.record.get("midline"), vtkCommand.ModifiedEvent, self._on_edit),
             (self.record.get("point"), point.PointModifiedEvent, self._on_point),
             (self.record.get("point"), point.PointRemovedEvent, self._on_point),
+            (self.record.get(CLICK), point.PointPositionDefinedEvent, self._on_state),
             *((self.record.get("segmentation"), event, self._on_edit) for event in _SEGMENT_EVENTS),
         ]
         for node in self.layers.volumes.values():

@@ -39,12 +39,18 @@ def point_node(layers: Layers) -> slicer.vtkMRMLMarkupsFiducialNode:
 
 def start_picking(layers: Layers) -> None:
     """Until the user right-clicks, each click in a slice view moves the point."""
-    node = point_node(layers)
+    start_placing(layers, point_node(layers), repeatedly=True)
+
+
+def start_placing(
+    layers: Layers, node: slicer.vtkMRMLMarkupsFiducialNode, *, repeatedly: bool
+) -> None:
+    """The next click in a view adds a point to the node."""
     selection = layers.record.scene.GetFirstNodeByClass("vtkMRMLSelectionNode")
     selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
     selection.SetActivePlaceNodeID(node.GetID())
     interaction = layers.record.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
-    interaction.SetPlaceModePersistence(True)
+    interaction.SetPlaceModePersistence(repeatedly)
     interaction.SetCurrentInteractionMode(interaction.Place)
 
 

@@ -6,9 +6,10 @@ import slicer
 from ...core.arrays import Floats
 from ...core.quantities import BMODE, DIFFERENCE
 from ..nodes import bridge, display
+from ..nodes.beside import BESIDE
 from ..nodes.layers import NO_ESTIMATE, Layers
 from ..nodes.record import nodes_of
-from . import layout
+from . import layout, three_d
 from .layout import SLICE_VIEWS
 
 _TINT = 0.8  # Of the overlay's opacity, for tissue without an estimate.
@@ -18,7 +19,9 @@ _NO_SIDES = ("-X", "+X", "-Y", "+Y", "-Z", "+Z")
 
 def shown_names(layers: Layers) -> tuple[str, ...]:
     """The overlay of each slice view."""
-    if layers.record.state.comparison:
+    if _beside(layers):
+        return layers.record.state.overlay, BESIDE, BMODE.name
+    if layers.record.state.comparison and not layers.record.state.beside:
         return (*(layers.result.key(method).name for method in layers.compared), DIFFERENCE.name)
     return (layers.record.state.overlay,) * len(SLICE_VIEWS)
 
@@ -28,12 +31,12 @@ def show_layers(layers: Layers) -> None:
     bmode = layers.volume(BMODE) if BMODE in layers.result.maps else None
     label = None if names[0] == BMODE.name else layers.no_estimate(names[0])
     for view, name in zip(SLICE_VIEWS, names, strict=True):
-        overlay = None if name == BMODE.name else layers.volume(name)
+        overlay = None if name in (BMODE.name, BESIDE) else layers.volume(name)
         composite = composite_node(layers.record.scene, view)
         with slicer.util.NodeModify(composite):
-            composite.SetBackgroundVolumeID(_id(bmode))
+            composite.SetBackgroundVolumeID(_id(_beside(layers) if name == BESIDE else bmode))
             composite.SetForegroundVolumeID(_id(overlay))
-            composite.SetLabelVolumeID(_id(label))
+            composite.SetLabelVolumeID(_id(label if overlay else None))
             composite.SetCompositing(composite.Alpha)
             composite.SetClipToBackgroundVolume(False)  # The ARFI sweep may be the wider one.
             _link(composite, bool(layers.record.state.comparison))
@@ -90,7 +93,20 @@ def aim(layers: Layers, point_ras: tuple[float, ...] | None = None) -> None:
             node.SetXYZOrigin(0, 0, 0)
             node.JumpSliceByCentering(*middle)
             node.JumpSliceByOffsetting(*through)
+    three_d.aim_camera(layers, middle)
     fit(layers)
+
+
+def jump(layers: Layers, point_ras: tuple[float, ...]) -> None:
+    """Slice through a point. A view that is zoomed in on another place moves to it too."""
+    through = _voxel_centre(layers, point_ras)
+    for view in SLICE_VIEWS:
+        node = slice_node(layers.record.scene, view)
+        node.JumpSliceByOffsetting(*through)
+        xy = np.linalg.solve(bridge.from_vtk_matrix(node.GetXYToRAS()), [*through, 1])[:2]
+        if (xy < 0).any() or (xy >= node.GetDimensions()[:2]).any():
+            node.SetXYZOrigin(0, 0, 0)
+            node.JumpSliceByCentering(*through)
 
 
 def fit(layers: Layers) -> None:
@@ -164,6 +180,10 @@ def composite_node(scene: slicer.vtkMRMLScene, view: str) -> slicer.vtkMRMLSlice
         node.SetLayoutName(view)
         node = scene.AddNode(node)
     return node
+
+
+def _beside(layers: Layers) -> slicer.vtkMRMLScalarVolumeNode | None:
+    return layers.record.get(BESIDE) if layers.record.state.beside else None
 
 
 def _table_view(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLTableViewNode | None:

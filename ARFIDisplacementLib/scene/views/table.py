@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from math import nan
 
+from ...contrast.cautions import caution_about, depth_mm, is_softer
+from ...contrast.gland import Gland, Place, longest_diameter_mm
 from ...contrast.pairing import lesions_among
-from ...contrast.statistics import Contrast, compare
+from ...contrast.statistics import Contrast, compare, regions_of
 from ...core.errors import ArfiError
 from ...core.quantities import DISPLACEMENT, QUANTITIES
 from ...core.region import Region, region_on
 from ...estimators import method_title
 from ..nodes import bridge, lesions
+from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
 from ..nodes.segments import segment_names, segment_on
 from . import slices
@@ -36,12 +40,21 @@ _SHARED: dict[str, Callable[[Contrast], float]] = {
 
 @dataclass(frozen=True)
 class Measurement:
-    """One lesion. Where `by_method` is empty, `problem` says why."""
+    """One lesion. Where `by_method` is empty, `problem` says why.
+
+    `corrected` is in depth-corrected displacement, and `depths_mm` are the lesion's and the
+    background's. `place` needs the gland's outline.
+    """
 
     lesion: str
     background: str
     by_method: dict[str, Contrast] = field(default_factory=dict)
     problem: str = ""
+    corrected: dict[str, Contrast] = field(default_factory=dict)
+    depths_mm: tuple[float, float] | None = None
+    caution: str = ""
+    longest_diameter_mm: float | None = None
+    place: Place | None = None
 
 
 def measured_quantity(layers: Layers) -> str:
@@ -56,10 +69,13 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
     keys = [key for key in layers.result.keys if key.quantity == quantity and pairs]
     volumes = {key.method: layers.voxels(key) for key in keys}
     whole = cache(partial(_region, layers))
+    gland = cache(partial(gland_of, layers))
     rows = []
     for lesion, background in pairs.items():
         background_name = "" if isinstance(background, ArfiError) else names.get(background, "")
+        row = Measurement(names[lesion], background_name)
         try:
+            row = _placed(layers, row, whole(lesion), gland())
             if not volumes:
                 raise ArfiError("This case has B-mode only, and no displacement to measure.")
             if isinstance(background, ArfiError):
@@ -69,10 +85,12 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
             inside, outside = (
                 _in_view(layers, whole(id_), slice_view) for id_ in (lesion, background)
             )
-            found = compare(volumes, inside, outside, others=map(whole, lesions_among(names)))
-            rows.append(Measurement(names[lesion], background_name, found))
+            grid = next(iter(volumes.values()))
+            regions = regions_of(grid, inside, outside, map(whole, lesions_among(names)))
+            row = replace(row, by_method=compare(volumes, *regions))
+            rows.append(_with_caution(layers, row, quantity, *regions))
         except ArfiError as error:
-            rows.append(Measurement(names[lesion], background_name, {}, str(error)))
+            rows.append(replace(row, problem=str(error)))
     return rows
 
 
@@ -84,6 +102,12 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
     methods = [key.method for key in shown.keys if key.quantity == quantity.name]
     unit = f" ({quantity.unit})" if quantity.unit else ""
 
+    def numbers(value: Callable[[Measurement], float | None]) -> list[float]:
+        return [nan if (each := value(row)) is None else each for row in rows]
+
+    def corrected_cnr(row: Measurement, method: str) -> float | None:
+        return row.corrected[method].cnr if row.corrected else None
+
     def column(method: str, value: Callable[[Contrast], float]) -> list[float]:
         return [value(row.by_method[method]) if row.by_method else nan for row in rows]
 
@@ -91,11 +115,23 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
     columns = {
         "Lesion": [row.lesion for row in rows],
         **({"Problem": problems} if any(problems) else {}),
+        **({"Caution": cautions} if any(cautions := [row.caution for row in rows]) else {}),
         **{
             f"{title.format(unit=unit)} {method_title(method)}".rstrip(): column(method, value)
             for title, value in _BY_METHOD.items()
             for method in methods
         },
+        **{
+            f"Corrected CNR {method_title(method)}": numbers(partial(corrected_cnr, method=method))
+            for method in shown.methods
+        },
+        "Place": [str(row.place or "") for row in rows],
+        "Longest diameter (mm)": numbers(lambda row: row.longest_diameter_mm),
+        "To capsule (mm)": numbers(
+            lambda row: row.place.capsule_distance_mm if row.place else None
+        ),
+        "Lesion depth (mm)": numbers(lambda row: row.depths_mm[0] if row.depths_mm else None),
+        "Background depth (mm)": numbers(lambda row: row.depths_mm[1] if row.depths_mm else None),
         "Background": [row.background for row in rows],
         **{title: column(methods[0], value) for title, value in _SHARED.items() if methods},
         "Quantity": [quantity.title] * len(rows),
@@ -114,6 +150,38 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
     node.SetLocked(True)
     bridge.fill_table(node, columns)
     slices.fit_columns(layers)
+
+
+def lesion_regions(layers: Layers) -> dict[str, Region]:
+    """By ID, in the result's frame. An edited volume has left that frame, and has none."""
+    ids = [] if _is_edited(layers) else lesions.lesion_ids(layers)
+    return {id_: _in_result_frame(layers, _region(layers, id_)) for id_ in ids}
+
+
+def _placed(layers: Layers, row: Measurement, lesion: Region, gland: Gland | None) -> Measurement:
+    if not lesion.mask.any():
+        return row
+    place = gland.place_of(_in_result_frame(layers, lesion)) if gland else None
+    return replace(row, longest_diameter_mm=longest_diameter_mm(lesion), place=place)
+
+
+def _with_caution(layers: Layers, row: Measurement, quantity: str, *regions: Region) -> Measurement:
+    if _is_edited(layers) or not layers.result.methods:
+        return replace(row, caution=caution_about(None, is_softer([row.by_method]), quantity))
+    with suppress(ArfiError):  # At late times, too little moves to divide by.
+        row = replace(row, corrected=compare(layers.corrected(), *regions))
+    radius_mm = layers.result.fan.probe_radius_mm
+    lesion_mm, background_mm = (depth_mm(_in_result_frame(layers, r), radius_mm) for r in regions)
+    depths_mm, softer = (lesion_mm, background_mm), is_softer([row.by_method, row.corrected])
+    return replace(row, depths_mm=depths_mm, caution=caution_about(depths_mm, softer, quantity))
+
+
+def _is_edited(layers: Layers) -> bool:
+    return any(map(layers.was_edited, layers.volumes))
+
+
+def _in_result_frame(layers: Layers, region: Region) -> Region:
+    return replace(region, ijk_to_ras=layers.result.grid.ijk_to_ras)
 
 
 def _region(layers: Layers, segment_id: str) -> Region:
