@@ -17,7 +17,7 @@ from ..contrast.patient import Entry, Patient
 from ..core import colours
 from ..core.errors import ArfiError
 from ..core.files.atomic import atomic_file
-from ..core.quantities import BMODE, CORRECTED, DISPLACEMENT, QUANTITIES
+from ..core.quantities import BMODE, CORRECTED, DISPLACEMENT, QUANTITIES, SHEAR_WAVE_SPEED
 from ..core.region import Region, Segment, region_on
 from ..core.volume import Volume
 from ..estimators import method_title
@@ -155,8 +155,10 @@ class PatientPage:
     def _layers(self) -> list[Layer]:
         result = self.result
         present = {key.quantity for key in result.keys}
-        layers = [Layer(result.title(BMODE))] * (BMODE in result.maps)
-        for quantity in (name for name in (CORRECTED, "shear_wave_speed") if name in present):
+        layers = [Layer(result.title(BMODE))] if BMODE in result.maps else []
+        for quantity in (
+            name for name in (CORRECTED, SHEAR_WAVE_SPEED.quantity) if name in present
+        ):
             layer = quantity_layer(result, quantity)
             layers.append(Layer(QUANTITIES[quantity].title, layer.values, layer.scale))
         return [*layers, *filter(None, [self.beside])]

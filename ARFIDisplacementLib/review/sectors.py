@@ -68,9 +68,9 @@ def draw_sectors(figure: Figure, top_in: float, gland: Gland, lesions: Sequence[
                     at_mm[0] += _LABEL_MM / 4  # Lesions can lie behind each other.
                 labelled_mm.append(at_mm)
                 x, y = at_mm
-                box = {"boxstyle": "circle,pad=0.1", "color": _LESION}
+                box = {"boxstyle": "circle,pad=0.1", "fc": "white", "ec": _LINE, "lw": 0.5}
                 axes.text(
-                    x, y, str(number), c="w", weight="bold", ha="center", va="center", bbox=box
+                    x, y, str(number), size=7, weight="bold", ha="center", va="center", bbox=box
                 )
         marks = zip(
             "RLAP" if known else "  AP", (0.02, 0.98, 0.5, 0.5), (0.5, 0.5, 0.97, 0.02), strict=True

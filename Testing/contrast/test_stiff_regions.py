@@ -1,7 +1,10 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ARFIDisplacementLib import ArfiError, find_stiff_regions, read_segmentation
 from ARFIDisplacementLib.contrast.gland import gland_among
@@ -100,3 +103,15 @@ def test_the_command_lists_nothing_where_nothing_stands_out(run_arfi, tmp_path):
     done = run_arfi("find", tmp_path, "--out", tmp_path / "found.seg.nrrd", "--json")
     assert json.loads(done.stdout) == []
     assert (tmp_path / "found.seg.nrrd").exists()
+
+
+@given(st.integers(1, 4), st.integers(1, 12), st.integers(2, 40), st.sampled_from([0, 0.5, 1]))
+def test_a_sweep_of_any_size_and_with_any_gaps_can_be_searched(planes, lines, samples, gaps):
+    whole, rng = painted_result(angle_deg=np.arange(planes) * 3), np.random.default_rng(samples)
+    fan = replace(
+        whole.fan, lateral_mm=whole.fan.lateral_mm[:lines], depth_mm=whole.fan.depth_mm[:samples]
+    )
+    values = np.where(rng.random(fan.shape) < gaps, np.nan, rng.normal(3, 3, fan.shape))
+    small = replace(whole, fan=fan, maps=dict.fromkeys(whole.maps, np.float32([values])))
+    assert all(each.segment.mask.any() and each.contrast < 0 for each in find_stiff_regions(small))
+    assert np.less(*small.limits("corrected"))

@@ -22,10 +22,8 @@ def test_find_lists_regions_and_a_click_on_the_list_goes_there(reviewing):
     assert all(part in shown for part in ("Gland: 11.5 ml", "Corrected CNR", "right mid posterior"))
     slices.aim(case.layers, HEALTHY_RAS)
     listed = reviewing.control("lesionList")
-    reviewing.frame.show()
     middle = listed.visualItemRect(listed.item(1)).center()
     QTest.mouseClick(listed.viewport(), Qt.MouseButton.LeftButton, pos=middle)
-    reviewing.frame.hide()
     np.testing.assert_allclose(slices.crossing_point(case.layers, None), LESION_RAS, atol=0.6)
 
 
