@@ -56,6 +56,8 @@ class ARFIDisplacementWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(widget)
         studyWidget = slicer.util.loadUI(self.resourcePath("UI/ReaderStudy.ui"))
         widget.layout().insertWidget(1, studyWidget)
+        verifyWidget = slicer.util.loadUI(self.resourcePath("UI/Verify.ui"))
+        widget.layout().insertWidget(7, verifyWidget)  # After the last section.
         self.ui = slicer.util.childWidgetVariables(widget)
         self.logic = ARFIDisplacementLogic()
         self.panel = Panel(self.ui)

@@ -57,6 +57,17 @@ class ConsoleLogic:
         self.presenter.apply(**settings)
         return self.wait() if wait else None
 
+    def verify(self, *, wait: bool = True, **settings: Any) -> Any:
+        """Check the current case on its own echoes, and give what `arfi.verify` gives."""
+        from ARFIDisplacementLib.scene.nodes import verification
+
+        record = self.presenter.require_case().record
+        self.presenter.verify(**settings)
+        if not wait:
+            return None
+        self.wait()
+        return verification.latest(record)
+
     def loadSegments(self, path: str | PathLike[str]) -> None:
         """Add the segments of a `.seg.nrrd` or a label map to the current case."""
         self.presenter.require_case().add_segments(arfi.read_segmentation(path).segments)

@@ -130,6 +130,7 @@ def _html(row: Measurement, unit: str) -> str:
     suffix = f", {unit}" if unit else ""
     found = list(row.by_method.values())
     lesion, background = found[0].lesion, found[0].background
+    kept = ["–" if share is None else f"{share:.0%}" for share in row.kept.values()]
     table = htmlTable(
         [
             [row.lesion, *(method_title(method) for method in row.by_method)],
@@ -138,6 +139,7 @@ def _html(row: Measurement, unit: str) -> str:
             * (list(row.corrected) == list(row.by_method)),
             [_("gCNR"), *(f"{each.gcnr:.2f}" for each in found)],
             [_("Contrast"), *(f"{each.contrast:+.0%}" for each in found)],
+            *[[_("Contrast kept"), *kept]] * bool(kept),
             [
                 _("Lesion") + suffix,
                 *(f"{each.lesion.mean:.2f} ± {each.lesion.std:.2f}" for each in found),

@@ -7,6 +7,7 @@ from .estimate_section import EstimateSection
 from .input_section import InputSection
 from .measure_section import MeasureSection
 from .study_section import StudySection
+from .verify_section import VerifySection
 from .view_section import ViewSection
 
 
@@ -14,7 +15,7 @@ class Panel:
     def __init__(self, ui: Any) -> None:
         self._ui, self._input = ui, InputSection(ui)
         self._sections = [self._input, EstimateSection(ui), ViewSection(ui), MeasureSection(ui)]
-        self._sections.append(StudySection(ui))
+        self._sections += [StudySection(ui), VerifySection(ui)]
         ui.installButton.connect("clicked()", self._install)
         session.listeners.append(self._draw)
         if dependencies.installed():

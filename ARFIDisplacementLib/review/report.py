@@ -23,11 +23,13 @@ from ..core.volume import Volume
 from ..figures import Backdrop, Layer, Tile, draw_sheet, figure_style
 from ..figures.beside import Beside
 from ..result import Result
+from ..verification import Verification, stored_beside
 from .facts import facts_of, without_folders
 from .layers import backdrop_of, displacement_layers, quantity_layer
 from .page import embedded, write_page
 from .patient_page import PICTURE_SUFFIXES, PatientPage, beside_layer
 from .plots import displacement_curves, plane_quality
+from .verification import verification_section
 
 BESIDE_TITLE = "Other volume"
 _CONTACT_COLUMNS = 4
@@ -44,6 +46,7 @@ def write_report(
     beside: Volume | str | PathLike[str] | None = None,
     beside_transform: Floats | None = None,
     beside_title: str = BESIDE_TITLE,
+    verification: Verification | None = None,
     title: str = "",
     time_ms: float | None = None,
     include_paths: bool = False,
@@ -68,6 +71,8 @@ def write_report(
         Another volume to show on the patient's page, such as MRI, under `beside_title`.
     beside_transform : ndarray, shape (4, 4), optional
         Moves that volume onto the case, in RAS. `formats.transform.read_transform` reads Slicer's.
+    verification : Verification, optional
+        What `verify` found on this case. By default, the one in the result's folder, if any.
     title : str, optional
     time_ms : float, optional
         One of the times that the result kept.
@@ -89,11 +94,14 @@ def write_report(
     if beside is None and beside_transform is not None:
         raise ArfiError("A transform needs a volume to move. Give that too (--beside).")
     check_range(range_um)
+    stored = None
     if not isinstance(result, Result):
-        refuse_to_replace(Path(out), [result])
+        refuse_to_replace(Path(out), [stored := Path(result)])
         result = Result.load(Path(result))
     if time_ms is not None:
         result = result.at(time_ms)
+    if verification and not verification.describes(result):
+        raise ArfiError("The verification is of another case, time or settings. Verify again.")
     if isinstance(segmentations, Reading | str | PathLike):
         segmentations = [segmentations]
     readings = [each if isinstance(each, Reading) else Reading(each) for each in segmentations]
@@ -120,6 +128,7 @@ def write_report(
         part_of(progress, 0.3, 1.0),
         gland=gland,
         beside=layer,
+        verification=verification or (stored_beside(result, stored) if stored else None),
     )
     return review
 
@@ -141,6 +150,7 @@ def write_review(
     *,
     gland: Gland | None = None,
     beside: Beside | None = None,
+    verification: Verification | None = None,
 ) -> None:
     """Write the page of a case that is already measured. Its problems are listed on it."""
     result = review.result
@@ -163,6 +173,7 @@ def write_review(
         quality = embedded(plane_quality(result)) if result.methods else None
         causes = [quantity_layer(result, CAUSE.quantity)] if missing_shares else []
         cause_sheets = _contact_sheets(backdrop, [], causes)
+        verified = verification_section(verification, review) if verification else None
     write_page(
         "report.html",
         out,
@@ -172,6 +183,7 @@ def write_review(
         review=review,
         result=result,
         lesions=lesions,
+        verification=verified,
         sheets=sheets,
         quality=quality,
         missing_shares=missing_shares,

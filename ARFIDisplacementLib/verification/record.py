@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..contrast.cautions import depth_mm
 from ..core.arrays import Floats
-from ..core.fan import Fan
 from ..core.region import Region
 from ..estimators import method_title
 from ..result import Result
@@ -112,12 +112,12 @@ class Verification:
             return None
         return float(np.interp(depth_mm, list(by_depth), list(by_depth.values())))
 
-    def kept_in(self, method: str, lesion: Region, fan: Fan) -> float | None:
-        """`kept_at` for an outlined lesion, at the geometric mean of its extents."""
-        extents_mm = np.sort(lesion.extent_mm)[int(np.ptp(fan.angle_deg) == 0) :]
-        size_mm = float(np.exp(np.log(extents_mm).mean()))
-        depth_mm = float(np.hypot(*lesion.centre_ras[:2])) - fan.probe_radius_mm
-        return self.kept_at(method, size_mm, depth_mm)
+    def kept_in(self, lesion: Region, result: Result) -> dict[str, float | None]:
+        """`kept_at` for each of a result's methods, at the geometric mean of a lesion's extents."""
+        is_one_plane = np.ptp(result.fan.angle_deg) == 0
+        size_mm = float(np.exp(np.log(np.sort(lesion.extent_mm)[int(is_one_plane) :]).mean()))
+        at_mm = depth_mm(lesion, result.fan.probe_radius_mm)
+        return {method: self.kept_at(method, size_mm, at_mm) for method in result.methods}
 
     def describes(self, result: Result) -> bool:
         """Whether the result has the same echoes, time, settings and networks."""

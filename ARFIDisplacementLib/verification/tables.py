@@ -46,7 +46,7 @@ def _text(value: float | None, layout: str, missing: str = "-") -> str:
 
 
 def _methods(found: Verification) -> Table:
-    rows = [["Method", "Error", "Scale", "Smallest lesion", "Down to", "Own deviation"]]
+    rows = [["Method", "Error", "Scale", "Smallest lesion", "Down to", "Own SD"]]
     for method in found.methods:
         kernel = " ({:g} x {:g})".format(*found.tuned_kernel) * (method == TUNED_LOUPAS)
         within = _text(found.within_two_std.get(method), ": two hold {:.1%}")

@@ -13,7 +13,8 @@ from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
 from ...executors import Job
 from ...result import Result
-from ..nodes import beside, bridge, found, lesions
+from ...verification import stored_beside
+from ..nodes import beside, bridge, found, lesions, verification
 from ..nodes.archive import Archive
 from ..nodes.display import limits_of
 from ..nodes.layers import main_names
@@ -48,6 +49,8 @@ class Activities:
         result, volumes = yield from _converted(archive)
         case = self.case_of(path, {})
         case.record.update(settings=result.settings.to_dict())
+        if verified := stored_beside(result, path):
+            verification.store(case.record, verified)
         case.set_result(archive, result, volumes)
         return case
 
@@ -76,6 +79,16 @@ class Activities:
                 case.compare(comparison)
         return case
 
+    def verify(self, case: Case, settings: Settings) -> Activity:
+        state = case.state
+        if not state.source:
+            raise ArfiError(f"{case.name} is a stored result. Open its acquisition to verify it.")
+        source = Path(state.source)
+        verified = yield from self._in_child(tasks.verify, source, state.read_options, settings)
+        if case.node.GetScene():
+            with case.updater.changing("table"):
+                verification.store(case.record, verified)
+
     def report(self, case: Case, path: Path, then: Callable[[Path], None]) -> Activity:
         """Of whole segments. Lesions without a CNR yet, such as empty ones, are left out."""
         case.measure()  # Brings the mirror images up to date.
@@ -96,6 +109,7 @@ class Activities:
             range_um,
             case.gland,
             beside.in_result_frame(case.layers),
+            verification.of_result(case.layers),
         )
         then(path)
 

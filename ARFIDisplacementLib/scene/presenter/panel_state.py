@@ -7,7 +7,8 @@ from typing import Any
 from ...core.quantities import CORRECTED, QUANTITIES
 from ...core.settings import Settings
 from ...estimators import method_title
-from ..nodes import beside, display, lesions, mirror
+from ...verification import Verification
+from ..nodes import beside, display, lesions, mirror, verification
 from ..nodes.record import MIRROR, nodes_of
 from ..views import table
 from ..views.table import Measurement
@@ -63,6 +64,8 @@ class PanelState:
     search: tuple[int, int] | None = None
     gland_ml: float | None = None
     measurements: tuple[Measurement, ...] = ()
+    verification: Verification | None = None
+    is_verified: bool = False
 
 
 def panel_state(presenter: Presenter) -> PanelState:
@@ -82,6 +85,8 @@ def panel_state(presenter: Presenter) -> PanelState:
         summary=state.summary,
         settings=panel.settings | state.settings,
         can_compare=bool(state.source),
+        verification=verification.latest(case.record),
+        is_verified=bool(verification.of_result(case.layers)),
     )
     return _with_measuring(_with_viewing(panel, case), case) if case.layers.has_result else panel
 

@@ -124,6 +124,15 @@ class Presenter:
         methods_of(settings.changed(model=None))  # Networks load only in the child process.
         self._start(self._activities.estimate(case, settings, comparison))
 
+    def verify(self, **changes: Any) -> None:
+        """With the settings of the next run, and at the time shown if the result kept several."""
+        case = self._require_idle_case()
+        if case.layers.has_result and len(case.result.times_ms) > 1:
+            changes = {"time_ms": case.layers.time_ms} | changes
+        settings = case.next_settings(**changes)
+        methods_of(settings.changed(model=None))
+        self._start(self._activities.verify(case, settings))
+
     def compare(self, orientation: str) -> None:
         """If the result has one method or none, run the chosen ones first, or else both.
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ...core.arrays import Floats
     from ...core.region import Segment
     from ...core.volume import Volume
+    from ...verification import Verification
 
 
 def summarize(source: Path, read_options: dict[str, Any], progress: Progress) -> dict[str, str]:
@@ -32,6 +33,15 @@ def process(
     result = pipeline.process(formats.read(source, **read_options), settings, progress=progress)
     progress(1.0, "Saving the result")
     result.save(out)
+
+
+def verify(
+    source: Path, read_options: dict[str, Any], settings: Settings, progress: Progress
+) -> Verification:
+    from ... import formats, verification
+
+    with formats.read(source, **read_options) as acquisition:
+        return verification.verify(acquisition, settings, progress=progress)
 
 
 def copy_result(source: Path, out: Path, progress: Progress) -> None:
@@ -58,6 +68,7 @@ def report(
     range_um: tuple[float, float] | None,
     gland: Gland | None,
     beside: Volume | None,
+    verification: Verification | None,
     progress: Progress,
 ) -> None:
     from ...formats.segmentation import Segmentation
@@ -75,6 +86,7 @@ def report(
         quantities=quantities,
         gland=gland,
         beside=beside,
+        verification=verification,
         time_ms=time_ms,
         range_um=range_um,
         progress=progress,

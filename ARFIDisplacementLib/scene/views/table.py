@@ -15,7 +15,7 @@ from ...core.errors import ArfiError
 from ...core.quantities import DISPLACEMENT, QUANTITIES
 from ...core.region import Region, region_on
 from ...estimators import method_title
-from ..nodes import bridge, lesions
+from ..nodes import bridge, lesions, verification
 from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
 from ..nodes.segments import segment_names, segment_on
@@ -43,7 +43,8 @@ class Measurement:
     """One lesion. Where `by_method` is empty, `problem` says why.
 
     `corrected` is in depth-corrected displacement, and `depths_mm` are the lesion's and the
-    background's. `place` needs the gland's outline.
+    background's. `place` needs the gland's outline. `kept` is the share of the contrast that
+    each method keeps at the lesion's size and depth, if the case is verified.
     """
 
     lesion: str
@@ -55,6 +56,7 @@ class Measurement:
     caution: str = ""
     longest_diameter_mm: float | None = None
     place: Place | None = None
+    kept: dict[str, float | None] = field(default_factory=dict)
 
 
 def measured_quantity(layers: Layers) -> str:
@@ -70,6 +72,8 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
     volumes = {key.method: layers.voxels(key) for key in keys}
     whole = cache(partial(_region, layers))
     gland = cache(partial(gland_of, layers))
+    is_as_estimated = quantity == DISPLACEMENT and not _is_edited(layers)
+    verified = verification.of_result(layers) if is_as_estimated else None
     rows = []
     for lesion, background in pairs.items():
         background_name = "" if isinstance(background, ArfiError) else names.get(background, "")
@@ -88,6 +92,9 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
             grid = next(iter(volumes.values()))
             regions = regions_of(grid, inside, outside, map(whole, lesions_among(names)))
             row = replace(row, by_method=compare(volumes, *regions))
+            if verified:
+                outline = _in_result_frame(layers, whole(lesion))
+                row = replace(row, kept=verified.kept_in(outline, layers.result))
             rows.append(_with_caution(layers, row, quantity, *regions))
         except ArfiError as error:
             rows.append(replace(row, problem=str(error)))
@@ -108,6 +115,9 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
     def corrected_cnr(row: Measurement, method: str) -> float | None:
         return row.corrected[method].cnr if row.corrected else None
 
+    def kept_percent(row: Measurement, method: str) -> float | None:
+        return None if (share := row.kept.get(method)) is None else 100 * share
+
     def column(method: str, value: Callable[[Contrast], float]) -> list[float]:
         return [value(row.by_method[method]) if row.by_method else nan for row in rows]
 
@@ -124,6 +134,13 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
         **{
             f"Corrected CNR {method_title(method)}": numbers(partial(corrected_cnr, method=method))
             for method in shown.methods
+        },
+        **{
+            f"Contrast kept (%) {method_title(method)}": numbers(
+                partial(kept_percent, method=method)
+            )
+            for method in methods
+            if any(row.kept for row in rows)
         },
         "Place": [str(row.place or "") for row in rows],
         "Longest diameter (mm)": numbers(lambda row: row.longest_diameter_mm),
