@@ -8,7 +8,7 @@ from ..core.errors import ArfiError
 from ..core.segment_names import fold
 from .cases import SUMMARY_FILE, CohortCase
 from .notes import with_notes
-from .rows import FAILED, NO_BACKGROUND, Row
+from .rows import FAILED, FINDER, NO_BACKGROUND, Row
 from .study.groups import Split
 from .study.matching import MatchRule
 from .study.reads import is_same_reader, reader_name
@@ -25,10 +25,13 @@ class Analysis:
     rule: MatchRule = field(default_factory=MatchRule)
     split_by: str | None = None
 
-    def check(self, cases: Sequence[CohortCase]) -> None:
+    def check(self, cases: Sequence[CohortCase], find: bool) -> None:
         """Refuse, before any work, what these cases cannot give."""
         names = (reader_name(each.reader) for case in cases for each in case.readings)
-        readers = {fold(name): name for name in names}.values()
+        readers = [*{fold(name): name for name in names}.values()]
+        if find and any(is_same_reader(name, FINDER) for name in readers):
+            raise ArfiError(f"The found regions get the reader's name {FINDER!r}. Rename yours.")
+        readers += [FINDER] * find
         listing = ", ".join(sorted(map(repr, readers))) or "none"
         if self.reference is None:
             if self.rule != MatchRule() and len(readers) < 2:
@@ -43,7 +46,10 @@ class Analysis:
     def rows(self, case: CohortCase, rows: Sequence[Row]) -> list[Row]:
         """Detection needs no background, so with a reference a missing one is no failure."""
         if self.reference is None:
-            rows = [replace(r, status=FAILED) if r.status == NO_BACKGROUND else r for r in rows]
+            rows = [
+                replace(r, status=FAILED) if r.status == NO_BACKGROUND and r.reader != FINDER else r
+                for r in rows
+            ]
         return with_notes(rows, case.notes)
 
     def write(self, rows: Sequence[Row], folder: Path) -> Study | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -9,16 +10,18 @@ from typing import Any
 
 from .. import __version__
 from ..contrast import Contrast
+from ..contrast.cautions import depth_mm
 from ..contrast.findings import Finding, Problem, Review
+from ..contrast.gland import Gland, longest_diameter_mm
 from ..core.errors import ArfiError
 from ..core.quantities import DISPLACEMENT
-from ..core.region import Segment
+from ..core.region import Region, Segment, region_on
 from ..figures.places import place
 from ..result import Result
 from ..review.facts import settings_as_text, without_folders
 from .cases import CohortCase
 from .outlines import Outlines, centre_mm, shared_volumes_mm3
-from .rows import FAILED, NO_BACKGROUND, NO_LESION, UNSEGMENTED, Row
+from .rows import FAILED, FINDER, NO_BACKGROUND, NO_LESION, UNSEGMENTED, Row
 
 
 def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -> Iterator[Row]:
@@ -36,7 +39,7 @@ def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -
         replace(shared, method=method, settings=_effective_settings(result, method))
         for method in result.methods
     ]
-    places = _places([lesion for read in reads for lesion in read.lesions], result)
+    places = _places(reads, review)
     read_of = {read.reading: read for read in reads}
 
     def of_read(row: Row, read: Outlines, lesion: str = "") -> Row:
@@ -59,11 +62,14 @@ def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -
             yield replace(of_read(row, read), background="", status=NO_LESION)
     for problem in review.problems:
         read = read_of[problem.reading]
-        cause = without_folders(str(problem.error), [problem.reading.path])
+        cause = without_folders(str(problem.error), problem.reading.files)
         for lesion in _lesions_of(problem, read):
             row = of_read(shared, read, lesion)
-            is_known = row.outline is not None and not read.has_background
-            yield replace(row, status=NO_BACKGROUND if is_known else FAILED, error=cause)
+            # Nobody can mend a found region whose mirror image was not measured.
+            is_expected = row.outline is not None and (
+                row.reader == FINDER or not read.has_background
+            )
+            yield replace(row, status=NO_BACKGROUND if is_expected else FAILED, error=cause)
     if not reads:
         for row in by_method or [shared]:
             yield replace(row, status=UNSEGMENTED)
@@ -72,7 +78,7 @@ def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -
 def failure_row(case: CohortCase, out: Path, error: BaseException) -> Row:
     """The table and the summary get passed on, so the cause names files without their folders."""
     cause = str(error) if isinstance(error, ArfiError) else f"{type(error).__name__}: {error}"
-    paths = [case.path, case.sidecar or case.path, out / case.folder_name]
+    paths = [case.path, case.sidecar or case.path, out / case.folder_name, *case.companions.files]
     return Row(case.name, status=FAILED, error=without_folders(cause, paths))
 
 
@@ -82,20 +88,42 @@ def _lesions_of(problem: Problem, read: Outlines) -> list[str]:
     return [each.name for each in read.lesions] if is_of_all else [problem.lesion]
 
 
-def _places(lesions: list[Segment], result: Result) -> dict[Segment, dict[str, Any]]:
-    shared_mm3, places = shared_volumes_mm3(lesions).tolist(), {}
-    for number, lesion in enumerate(lesions):
+def _places(reads: Sequence[Outlines], review: Review) -> dict[Segment, dict[str, Any]]:
+    """Each lesion's cells that need no background."""
+    result, glands = review.result, {each.reading: each.gland for each in review.findings}
+    drawn = [(read.reading, lesion) for read in reads for lesion in read.lesions]
+    shared_mm3, places = shared_volumes_mm3([lesion for _, lesion in drawn]).tolist(), {}
+    known, grid = result.fan.orientation_known, result.grid
+    for number, (reading, lesion) in enumerate(drawn):
         x, y, z = centre = centre_mm(lesion).tolist()
-        places[lesion] = {
+        cells = places[lesion] = {
             "score": lesion.score,
             "lesion_x_mm": x,
             "lesion_y_mm": y,
             "lesion_z_mm": z,
-            "place": " ".join(place(centre, result.fan.orientation_known).split()),
+            "place": " ".join(place(centre, known).split()),
             "outline": number,
             "shared_mm3": shared_mm3[number],
         }
+        if reading not in glands:
+            glands[reading] = None
+            with suppress(ArfiError):  # Its row has this as its cause.
+                glands[reading] = reading.gland_in(reading.read(), known)
+        if (region := region_on(lesion, grid.shape, grid.ijk_to_ras)).mask.any():
+            cells |= _in_tissue(region, glands[reading], result.fan.probe_radius_mm)
     return places
+
+
+def _in_tissue(lesion: Region, gland: Gland | None, probe_radius_mm: float) -> dict[str, Any]:
+    cells: dict[str, Any] = {
+        "lesion_depth_mm": depth_mm(lesion, probe_radius_mm),
+        "longest_diameter_mm": longest_diameter_mm(lesion),
+    }
+    if gland:
+        found = gland.place_of(lesion)
+        cells |= {name: value for name, value in vars(found).items() if name != "is_inside"}
+        cells |= {"place": str(found), "gland_volume_ml": gland.volume_ml}
+    return cells
 
 
 def _effective_settings(result: Result, method: str = "") -> dict[str, str]:
@@ -124,6 +152,10 @@ def _measured(row: Row, finding: Finding) -> Row:
         background_std_um=each.background.std,
         background_volume_mm3=each.background.volume_mm3,
         background_measured_share=each.background.measured_share,
+        lesion_depth_mm=finding.lesion_depth_mm,
+        background_depth_mm=finding.background_depth_mm,
+        caution=finding.caution,
+        is_softer=finding.is_softer,
         quantities=quantities,
         **_numbers(each),
     )

@@ -7,18 +7,28 @@ from difflib import get_close_matches
 from math import isfinite
 from os.path import abspath
 from pathlib import Path
+from typing import Any
 
+from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.segment_names import fold
 from ..formats.paths import located, naming
 from ..formats.segmentation import Segmentation
 from ..formats.text import read_text, table_lines
 from ..review import Reading
-from .cases import CohortCase, named_apart, readings_beside, stem_of, title_of
+from .cases import (
+    CohortCase,
+    Companions,
+    gland_file_among,
+    named_apart,
+    readings_beside,
+    stem_of,
+    title_of,
+)
 from .notes import Note
 
 _MAIN_COLUMNS = ("case", "path", "reader", "segmentation", "lesion", "background", "sidecar")
-COLUMNS = (*_MAIN_COLUMNS, "score")
+COLUMNS = (*_MAIN_COLUMNS, "score", *vars(Companions()))
 _NOTHING_DRAWN = Segmentation(Path(), ())
 
 
@@ -42,8 +52,28 @@ def cases_in_table(table: Path) -> list[CohortCase]:
                 f"{line.where}: an earlier row gives {listed.name!r} another path or sidecar. "
                 "Make them agree, or give each case its own name."
             )
-        cases[key] = _with_line(case, line, _readings(table, line, beside[case.path]))
-    return named_apart(list(cases.values()))
+        case = replace(case, companions=_companions(table, line, case.companions))
+        reads = [each for each in beside[case.path] if not is_gland(each.reader)]
+        cases[key] = _with_line(case, line, _readings(table, line, reads))
+    return named_apart([_with_gland(case, beside[case.path]) for case in cases.values()])
+
+
+def _companions(table: Path, line: _Line, earlier: Companions) -> Companions:
+    """Any one of a case's rows may give each."""
+    given: dict[str, Any] = {}
+    for column, before in vars(earlier).items():
+        if text := line.cells.get(column):
+            given[column] = text if column == "beside_title" else _path(table, text)
+            if before and before != given[column]:
+                raise ArfiError(
+                    f"{line.where}: an earlier row gives this case another {column}. Give one."
+                )
+    return replace(earlier, **given)
+
+
+def _with_gland(case: CohortCase, beside: list[Reading]) -> CohortCase:
+    gland_file = case.companions.gland_file or gland_file_among(beside)
+    return replace(case, companions=replace(case.companions, gland_file=gland_file))
 
 
 def _listed_case(table: Path, line: _Line) -> CohortCase:

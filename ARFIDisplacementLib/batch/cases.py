@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.files import IMAGE_SUFFIXES
 from ..core.segment_names import fold
@@ -25,12 +26,28 @@ READERS_FILE, MATCHES_FILE, AGREEMENT_FILE = "readers.csv", "matches.csv", "agre
 FROC_FILE, GROUPS_FILE = "froc.csv", "groups.csv"
 STUDY_FILES = (READERS_FILE, MATCHES_FILE, AGREEMENT_FILE, FROC_FILE, GROUPS_FILE)
 OUTPUT_FILES = (TABLE_FILE, SUMMARY_FILE, *STUDY_FILES)
+FOUND_FILE = "found.seg.nrrd"
 _SEGMENTATION_SUFFIX = ".seg.nrrd"
 _SEGMENTATION_MARK = re.compile(r"[._-](seg|labels?|labelmap)$", re.IGNORECASE)
 _MAX_NAME_BYTES = 64  # Windows allows 260 characters for the whole path.
 _UNSAFE_IN_A_FOLDER_NAME = re.compile(
     r'[<>:"/\\|?*\x00-\x1f]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
 )
+
+
+@dataclass(frozen=True)
+class Companions:
+    """What a case has besides its readings. The names are those of the case table's columns."""
+
+    gland_file: Path | None = None
+    beside: Path | None = None
+    beside_transform: Path | None = None
+    case_transform: Path | None = None
+    beside_title: str = ""
+
+    @property
+    def files(self) -> list[Path]:
+        return [each for each in vars(self).values() if isinstance(each, Path)]
 
 
 @dataclass(frozen=True)
@@ -45,17 +62,30 @@ class CohortCase:
     path: Path
     readings: tuple[Reading, ...] = ()
     sidecar: Path | None = None
+    companions: Companions = Companions()
     title: str = field(default="", compare=False)
     source: Source | ArfiError | None = field(default=None, compare=False, repr=False)
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
 
-    def with_segments(self, lesion: str | None, background: str | None) -> "CohortCase":
+    def with_segments(
+        self, lesion: str | None, background: str | None, gland: str | None
+    ) -> "CohortCase":
         """Name the segments of every reading that does not."""
         readings = (
-            replace(each, lesion=each.lesion or lesion, background=each.background or background)
+            replace(
+                each,
+                lesion=each.lesion or lesion,
+                background=each.background or background,
+                gland=self.companions.gland_file or gland,
+            )
             for each in self.readings
         )
         return replace(self, readings=tuple(readings))
+
+    @property
+    def outside_files(self) -> list[Path]:
+        """All but the acquisition's own."""
+        return [*(each.path for each in self.readings), *self.companions.files]
 
     @property
     def folder_name(self) -> str:
@@ -80,11 +110,12 @@ def cases_in_folder(folder: Path, out: Path, read_options: Mapping[str, Any]) ->
         CohortCase(
             _name(path, folder),
             path,
-            tuple(dict.fromkeys(its_readings)),
+            tuple(dict.fromkeys(each for each in beside if not is_gland(each.reader))),
+            companions=Companions(gland_file_among(beside)),
             title=title_of(path),
             source=found[path],
         )
-        for path, its_readings in of_case.items()
+        for path, beside in of_case.items()
     ]
     return named_apart(cases)
 
@@ -103,16 +134,21 @@ def readings_beside(paths: Sequence[Path]) -> dict[Path, list[Reading]]:
     return {path: readings[_key(path)] for path in paths}
 
 
+def gland_file_among(beside: Sequence[Reading]) -> Path | None:
+    """`p01.gland.seg.nrrd` outlines the gland for all readers, and is nobody's read."""
+    return next((each.path for each in beside if is_gland(each.reader)), None)
+
+
 def unlisted_reads(cases: Sequence[CohortCase]) -> list[Path]:
     """Named readers' segmentations that lie beside a table's cases, and that it leaves out."""
-    used = {each.path for case in cases for each in case.readings}
+    used = {file for case in cases for file in case.outside_files}
     beside = readings_beside([case.path for case in cases]).values()
     return sorted({each.path for readings in beside for each in readings if each.reader} - used)
 
 
 def unused_files(folder: Path, cases: Sequence[CohortCase]) -> list[Path]:
     """What could be a case or a segmentation, but was taken for neither."""
-    used = {case.path for case in cases} | {each.path for case in cases for each in case.readings}
+    used = {case.path for case in cases} | {file for case in cases for file in case.outside_files}
     used.update(file for c in cases if isinstance(c.source, Source) for file in c.source.files)
     unused = []
     for file in sorted(folder.rglob("*")):
@@ -121,7 +157,7 @@ def unused_files(folder: Path, cases: Sequence[CohortCase]) -> list[Path]:
         if file in used or is_hidden or not (is_data or name.endswith(IMAGE_SUFFIXES)):
             continue
         in_result = any((above / RESULT_FILE).exists() for above in file.parents[:2])
-        if name.endswith(_SEGMENTATION_SUFFIX) or not in_result:
+        if (name.endswith(_SEGMENTATION_SUFFIX) and name != FOUND_FILE) or not in_result:
             unused.append(file)
     return unused
 

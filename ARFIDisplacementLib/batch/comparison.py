@@ -53,10 +53,13 @@ def mean_interval(values: Floats) -> tuple[float, float] | None:
 def cnr_by_case(rows: Iterable[Row], quantity: str, methods: Sequence[str]) -> Floats:
     """As (method, case), from the lesions that have a CNR by all of `methods`.
 
-    A case's lesions and readers are not independent, so they are averaged.
+    A case's lesions and readers are not independent, so they are averaged. CNR has no sign, so a
+    lesion that is softer than its background is left out.
     """
     by_lesion: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
     for row in rows:
+        if row.is_softer:
+            continue
         if (cnr := row.numbers_of(quantity).get("cnr")) is not None and np.isfinite(cnr):
             by_lesion[row.lesion_key][row.method] = cnr
     by_case = defaultdict(list)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..contrast.names import MIRROR_PREFIX, Role, meaning_of
+from ..contrast.names import MIRROR_PREFIX, Role, is_gland, meaning_of, zone_of
 from ..contrast.readings import Reading
 from ..core.arrays import Floats
 from ..core.errors import ArfiError
@@ -36,6 +36,8 @@ class Outlines:
     has_background: bool = True
     unclear: tuple[str, ...] = ()
     """The names of the other segments that may be lesions."""
+    drawn: tuple[Segment, ...] = ()
+    """Every segment that is not empty."""
 
 
 def open_outlines(readings: Sequence[Reading]) -> list[Outlines]:
@@ -76,7 +78,8 @@ def shared_volumes_mm3(segments: Sequence[Segment]) -> Floats:
 def _outlines_in(reading: Reading, found: Segmentation) -> Outlines:
     drawn = [each for each in found.segments if each.label != 0 and each.mask.any()]
     chosen, background = _named(found, reading.lesion), _named(found, reading.background)
-    others = [each for each in drawn if each is not background]
+    gland = _named(found, reading.gland if isinstance(reading.gland, str) else None)
+    others = [each for each in drawn if each not in (background, gland)]
     if reading.lesion:
         lesions = [each for each in drawn if each is chosen]
     else:
@@ -92,6 +95,7 @@ def _outlines_in(reading: Reading, found: Segmentation) -> Outlines:
         not lesions and not unclear,
         bool(reading.background) or any(map(_may_be_background, drawn)),
         unclear,
+        tuple(drawn),
     )
 
 
@@ -115,4 +119,5 @@ def _is_no_lesion(segment: Segment) -> bool:
     is_anatomy = bool(words) and all(map(_ANATOMY_WORD.fullmatch, words))
     is_mirror = segment.name.startswith(MIRROR_PREFIX)
     is_healthy = is_mirror or _role(segment) is Role.BACKGROUND
+    is_anatomy |= is_gland(segment.name) or bool(zone_of(segment.name))
     return is_anatomy or is_healthy or name == fold(NO_LESION_SEGMENT)

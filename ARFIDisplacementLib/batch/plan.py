@@ -1,8 +1,8 @@
 """Tasks, each stamped with a digest of all that its files are made from. A new stamp means redo."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from uuid import uuid4
 
 from .. import __version__
 from ..core.errors import ArfiError
-from ..core.quantities import QUANTITIES
 from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ..estimators.run import methods_of, model_sha256
 from ..formats.discovery import resolved
@@ -18,10 +17,22 @@ from ..formats.file_state import file_state, sampled_sha256
 from ..formats.paths import check_present
 from ..formats.sources import Source
 from .cases import CohortCase
+from .options import ReviewOptions
 from .rows import Row
-from .task import CaseTask
 
 _MAX_HASHED_BYTES = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CaseTask:
+    case: CohortCase
+    source: Source
+    inputs: list[Path]
+    folder: Path
+    settings: Settings
+    options: ReviewOptions
+    result_stamp: str
+    review_stamp: str
 
 
 class Plan:
@@ -32,15 +43,9 @@ class Plan:
         out: Path,
         settings: Settings,
         read_options: Mapping[str, Any],
-        range_um: tuple[float, float],
-        quantities: Sequence[str] = (),
+        options: ReviewOptions,
     ) -> None:
         methods_of(settings)
-        if unknown := set(quantities) - QUANTITIES.keys():
-            raise ArfiError(
-                f"There is no quantity {min(unknown)}. Choose from {', '.join(QUANTITIES)}."
-            )
-        self._quantities = tuple(quantities)
         contents = settings.to_dict() | {"model": model_sha256(settings)}
         if settings.functions:  # There is no telling whether a function has changed.
             contents["run"] = uuid4()
@@ -53,7 +58,7 @@ class Plan:
             contents["normalize"] = "phantom"
             settings = replace(settings, normalize=str(self._phantom))
         self._out, self._settings, self._read_options = out, settings, read_options
-        self._range_um = float(range_um[0]), float(range_um[1])
+        self._options = options
         self._settings_stamp = _digest(__version__, contents)
 
     def task(self, case: CohortCase) -> CaseTask:
@@ -64,32 +69,20 @@ class Plan:
         sources = [source, source.phantom(self._phantom)] if self._phantom else [source]
         of_result = _digest(self._settings_stamp, *map(_source_stamp, sources))
         readings = [
-            (each.path.name, _file_stamp(each.path), each.reader, each.lesion, each.background)
+            (each.reader, each.lesion, each.background, isinstance(each.gland, str) and each.gland)
             for each in case.readings
         ]
         of_review = _digest(
-            of_result,
-            [*vars(Row(""))],
-            case.name,
-            case.title,
-            self._range_um,
-            self._quantities,
-            readings,
+            *(of_result, [*vars(Row(""))], vars(self._options), case.name, case.title, readings),
+            {column: bool(each) for column, each in vars(case.companions).items()},
+            case.companions.beside_title,
+            [(file.name, _file_stamp(file)) for file in case.outside_files],
         )
-        inputs = [file for each in sources for file in each.files]
-        inputs += [each.path for each in case.readings]
+        inputs = [file for each in sources for file in each.files] + case.outside_files
         inputs += [Path(self._settings.model)] if self._settings.model else []
         folder = self._out / case.folder_name
         return CaseTask(
-            case,
-            source,
-            inputs,
-            folder,
-            self._settings,
-            self._range_um,
-            self._quantities,
-            of_result,
-            of_review,
+            case, source, inputs, folder, self._settings, self._options, of_result, of_review
         )
 
 

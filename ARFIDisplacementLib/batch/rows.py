@@ -12,7 +12,9 @@ from .spreadsheet import write_csv
 
 OK, UNSEGMENTED, FAILED, PENDING = "ok", "no segmentation", "failed", "pending"
 NO_LESION, NO_BACKGROUND = "no lesion", "no background"
-_NOT_COLUMNS = ("quantities", "columns", "reading", "outline", "shared_mm3")
+FINDER = "arfi find"
+"""The reader whose outlines are the stiff regions that were found."""
+_NOT_COLUMNS = ("is_softer", "quantities", "columns", "reading", "outline", "shared_mm3")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class Row:
     lesion_y_mm: float | None = None
     lesion_z_mm: float | None = None
     place: str = ""
+    side: str = ""
+    level: str = ""
+    half: str = ""
+    zone: str = ""
+    capsule_distance_mm: float | None = None
+    longest_diameter_mm: float | None = None
+    gland_volume_ml: float | None = None
+    lesion_depth_mm: float | None = None
+    background_depth_mm: float | None = None
+    caution: str = ""
+    is_softer: bool = False
+    """Whether the lesion moves more than its background. Its CNR is then never pooled."""
     quantities: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The numbers of each quantity besides displacement. They become columns such as `peak_cnr`."""
     columns: dict[str, str] = field(default_factory=dict)

@@ -9,13 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..core.colours import DISPLACEMENT_RANGE_UM
 from ..core.errors import ArfiError
 from ..core.files.outputs import replacing_files
 from ..core.progress import Progress, silent
 from ..core.settings import Settings
 from ..executors import Executor, LocalExecutor
-from ..review.report import check_range
 from .analysis import Analysis
 from .case_rows import failure_row
 from .case_table import cases_in_table
@@ -28,11 +26,12 @@ from .cases import (
     unlisted_reads,
     unused_files,
 )
-from .plan import Plan
+from .options import ReviewOptions
+from .plan import CaseTask, Plan
 from .rows import FAILED, PENDING, Row, write_table
 from .study.matching import MatchRule
 from .study.study import Study
-from .task import CaseTask, finished_rows, run_task
+from .task import finished_rows, run_task
 from .worklist import WORKLIST_FILE, write_worklist
 
 
@@ -63,6 +62,9 @@ def run_batch(
     *,
     lesion: str | None = None,
     background: str | None = None,
+    gland: str | None = None,
+    find: bool = False,
+    export: bool = False,
     reference_reader: str | None = None,
     min_overlap: float | None = None,
     max_distance_mm: float | None = None,
@@ -70,7 +72,7 @@ def run_batch(
     read_options: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
     quantities: Sequence[str] = (),
-    range_um: tuple[float, float] = DISPLACEMENT_RANGE_UM,
+    range_um: tuple[float, float] | None = None,
     progress: Progress = silent,
 ) -> Batch:
     """Process and review a folder or CSV table of cases.
@@ -86,7 +88,14 @@ def run_batch(
     settings
         By default, the CNN and Loupas are compared.
     lesion, background
-        The segments to measure, wherever the table names none.
+        The segments to measure, wherever the table names none. The background "mirror" is each
+        lesion's mirror image.
+    gland
+        The segment that outlines the gland, if it is not named "Prostate" or "Gland".
+    find
+        Also outline each case's stiff regions, as the reader "arfi find".
+    export
+        Also write each case as NIfTI files and Slicer markups.
     reference_reader
         The reader whose outlines are the truth. The others are scored against them.
     min_overlap, max_distance_mm
@@ -99,25 +108,25 @@ def run_batch(
     executor
         Where the cases run. By default, in processes on this machine.
     range_um
-        The colour range of the reports.
+        The colour range of the reports. By default, it follows each case's data.
     progress
         Called with the fraction done and the step. It cancels the run by raising.
     """
     table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
     out = Path(out).absolute()
-    check_range(range_um)
+    options = ReviewOptions(range_um, tuple(quantities), find, export)
     cohort, read_options = Path(cohort).absolute(), read_options or {}
     cases = _cases(cohort, out, read_options)
     analysis = Analysis(reference_reader, MatchRule(min_overlap, max_distance_mm), split_by)
-    analysis.check(cases)
+    analysis.check(cases, find)
     unused = unused_files(cohort, cases) if cohort.is_dir() else unlisted_reads(cases)
-    plan = Plan(out, settings or Settings(method="both"), read_options, range_um, quantities)
+    plan = Plan(out, settings or Settings(method="both"), read_options, options)
 
     rows, tasks, skipped, inputs = {}, [], 0, [cohort]
     for case in cases:
         progress(0.0, "Checking earlier results")
         try:
-            task = plan.task(case.with_segments(lesion, background))
+            task = plan.task(case.with_segments(lesion, background, gland))
             inputs += [file for file in task.inputs if file.name.casefold() in OUTPUT_FILES]
             finished = finished_rows(task)
         except Exception as error:

@@ -12,7 +12,7 @@ from ..estimators import method_title
 from ..figures import figure_style
 from ..review.page import embedded, write_page
 from .comparison import Comparison, cnr_by_case, compare_methods, mean_interval
-from .rows import FAILED, Row, grouped
+from .rows import FAILED, FINDER, Row, grouped
 from .study import plots
 from .study.groups import Split
 from .study.reads import is_same_reader
@@ -69,10 +69,16 @@ def _study_plots(study: Study) -> dict[str, str]:
 def _section(rows: list[Row], reference: str | None, split: Split | None) -> dict[str, Any]:
     quantities = dict.fromkeys([DISPLACEMENT, *(name for row in rows for name in row.quantities)])
     lesions = grouped(rows, lambda row: row.lesion_key)
-    pooled = [row for row in rows if reference is None or is_same_reader(row.reader, reference)]
+    # The finder searched one method's image, so its regions would favour that method.
+    pooled = [
+        row
+        for row in rows
+        if (row.reader != FINDER if reference is None else is_same_reader(row.reader, reference))
+    ]
     return {
         "first": rows[0],
         "cases": len({row.case for row in rows}),
+        "softer": len({row.lesion_key for row in pooled if row.is_softer}),
         "pooled": {
             quantity: _pooled(pooled, quantity, _methods(rows, quantity), split)
             for quantity in quantities

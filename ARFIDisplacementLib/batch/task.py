@@ -1,40 +1,23 @@
 """The work on one case. It records each finished stage in the case's folder, stamp last."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import ArfiError
 from ..core.files.outputs import replacing_files
-from ..core.settings import Settings
-from ..formats.sources import Source
 from ..pipeline import process
 from ..result import Result, replacing_run, write_files
-from ..review import review_case
-from ..review.report import write_review
-from .case_rows import rows_of
-from .cases import CohortCase
-from .outlines import open_outlines
+from .case_review import EXPORT_FOLDER, review_into
+from .cases import FOUND_FILE
+from .plan import CaseTask
 from .rows import FAILED, Row
 
-_REPORT_FILE = "report.html"
 _RESULT_RECORD = ".arfi-batch-result.json"
 _REVIEW_RECORD = ".arfi-batch-review.json"
 _RECORD_VERSION = 1
-
-
-@dataclass(frozen=True, eq=False)
-class CaseTask:
-    case: CohortCase
-    source: Source
-    inputs: list[Path]
-    folder: Path
-    settings: Settings
-    range_um: tuple[float, float]
-    quantities: tuple[str, ...]
-    result_stamp: str
-    review_stamp: str
 
 
 def finished_rows(task: CaseTask) -> list[Row] | None:
@@ -52,15 +35,17 @@ def run_task(task: CaseTask, threads: int) -> list[Row]:
         result = Result.load(task.folder)
     else:
         result = _process(task, threads)
-    reads = open_outlines(task.case.readings)
-    readings = dict.fromkeys(read.reading for read in reads if not read.has_no_lesion)
-    review = review_case(result, readings, threads, quantities=task.quantities)
-    rows = list(rows_of(task.case.name, reads, review, f"{task.folder.name}/{_REPORT_FILE}"))
     with replacing_files(
-        task.folder, inputs=task.inputs, named=[_REVIEW_RECORD], last=_REVIEW_RECORD
+        task.folder,
+        inputs=task.inputs,
+        named=[_REVIEW_RECORD],
+        outdated=[FOUND_FILE],
+        last=_REVIEW_RECORD,
     ) as draft:
-        write_review(review, draft / _REPORT_FILE, task.case.title, task.range_um)
-        _record(draft / _REVIEW_RECORD, task.review_stamp, [_REPORT_FILE], list(map(asdict, rows)))
+        rows, exported = review_into(task, result, draft, threads)
+        files = {file.name: file for file in draft.iterdir()}
+        files |= {f"{EXPORT_FOLDER}/{file.name}": file for file in exported}
+        _record(draft / _REVIEW_RECORD, task.review_stamp, files, list(map(asdict, rows)))
     return rows
 
 
@@ -69,12 +54,14 @@ def _process(task: CaseTask, threads: int) -> Result:
         result = process(acquisition, task.settings, threads=threads)
     with replacing_run(task.folder, task.inputs) as draft:
         write_files(result, draft, threads=threads)
-        _record(draft / _RESULT_RECORD, task.result_stamp, [file.name for file in draft.iterdir()])
+        _record(
+            draft / _RESULT_RECORD, task.result_stamp, {file.name: file for file in draft.iterdir()}
+        )
     return result
 
 
-def _record(path: Path, stamp: str, files: list[str], rows: Any = None) -> None:
-    sizes = {name: path.with_name(name).stat().st_size for name in files}
+def _record(path: Path, stamp: str, files: Mapping[str, Path], rows: Any = None) -> None:
+    sizes = {name: file.stat().st_size for name, file in files.items()}
     record = {"version": _RECORD_VERSION, "stamp": stamp, "sizes": sizes, "rows": rows}
     path.write_text(json.dumps(record))
 
@@ -85,7 +72,7 @@ def _current(path: Path, stamp: str) -> dict[str, Any] | None:
         record = json.loads(path.read_text())
         is_newer = record["version"] > _RECORD_VERSION
         sizes = {} if is_newer else record["sizes"]
-        is_whole = all(path.with_name(name).stat().st_size == size for name, size in sizes.items())
+        is_whole = all((path.parent / name).stat().st_size == size for name, size in sizes.items())
     except (OSError, ValueError, KeyError):
         return None
     if is_newer:

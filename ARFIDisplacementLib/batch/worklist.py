@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.progress import Progress, silent
 from ..core.segment_names import fold
@@ -53,6 +54,8 @@ def check_reader_name(reader: str) -> None:
             f"{reader!r} cannot be a reader's name. Give your initials, or up to 40 letters, "
             "digits, spaces and hyphens that do not end in -seg or -label."
         )
+    if is_gland(reader):
+        raise ArfiError(f"{reader!r} marks a file of the gland. Choose another reader's name.")
 
 
 def write_worklist(cases: Sequence[CohortCase], out: Path, draft: Path) -> None:

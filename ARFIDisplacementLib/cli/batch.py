@@ -31,7 +31,12 @@ _UNUSED_WARNING = (
     help="Gets a folder for each case, cohort.csv and summary.html.",
 )
 @click.option("--lesion", metavar="NAME", help="The lesion, wherever the table names none.")
-@click.option("--background", metavar="NAME", help="Its background, likewise.")
+@click.option(
+    "--background", metavar="NAME", help="Its background, likewise. 'mirror' is its mirror image."
+)
+@click.option("--gland", metavar="NAME", help="The gland's segment.  [default: 'Prostate']")
+@click.option("--find", is_flag=True, help="Outline the stiff regions, as the reader 'arfi find'.")
+@click.option("--export", is_flag=True, help="Also write each case as NIfTI and Slicer markups.")
 @click.option(
     "--reference-reader",
     metavar="NAME",
@@ -65,7 +70,6 @@ def command(
     out: Path,
     workers: int | None,
     scheduler: str | None,
-    range_um: tuple[float, float] | None,
     settings: Settings,
     **options: Any,
 ) -> None:
@@ -84,7 +88,6 @@ def command(
     if workers and scheduler:
         raise click.UsageError("A cluster has its own workers. Leave out --workers or --scheduler.")
     from ..batch import run_batch
-    from ..core.colours import DISPLACEMENT_RANGE_UM
     from ..executors import choose_executor
 
     with progress_bar() as progress:
@@ -93,7 +96,6 @@ def command(
             out,
             settings,
             executor=choose_executor(scheduler, workers),
-            range_um=range_um or DISPLACEMENT_RANGE_UM,
             progress=progress,
             **options,
         )

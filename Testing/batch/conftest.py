@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from ARFIDisplacementLib import run_batch
-from ARFIDisplacementLib.batch import task
+from ARFIDisplacementLib.batch import case_review, task
 from Testing.batch.running import QUICK, InProcess, write_tiny_case
 
 
@@ -38,12 +38,12 @@ def run(tmp_path, monkeypatch):
         work.append(f"process {each.case.name}")
         return process(each, threads)
 
-    def write_review(review, path, title, range_um):
+    def write_review(review, path, title, range_um, **more):
         work.append(f"review {title}")
         path.write_text(title)
 
     monkeypatch.setattr(task, "_process", spy_on_process)
-    monkeypatch.setattr(task, "write_review", write_review)
+    monkeypatch.setattr(case_review, "write_review", write_review)
 
     def run(settings=QUICK, cohort="cohort", out="out", **options):
         work.clear()

@@ -11,6 +11,7 @@ import pytest
 
 from ARFIDisplacementLib import ArfiError, read_segmentation
 from ARFIDisplacementLib.batch.cases import CohortCase
+from ARFIDisplacementLib.batch.options import ReviewOptions
 from ARFIDisplacementLib.batch.plan import Plan
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from Testing.batch.running import QUICK, table_of
@@ -118,7 +119,7 @@ def test_a_worker_elsewhere_finds_the_files_that_options_name(make_cohort, tmp_p
     case = CohortCase("a", make_cohort("a") / "a.h5")
     monkeypatch.chdir(tmp_path)
     np.savetxt("angles.csv", np.arange(7))
-    planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, (0, 10)).task(case)
+    planned = Plan(tmp_path / "out", QUICK, {"angle_deg": "angles.csv"}, ReviewOptions()).task(case)
     monkeypatch.chdir(tmp_path.parent)
     assert pickle.loads(pickle.dumps(planned)).source.read().fan.angle_deg.tolist() == list(
         range(7)

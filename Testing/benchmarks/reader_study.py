@@ -16,7 +16,7 @@ import numpy as np
 from tabulate import tabulate
 
 from ARFIDisplacementLib import run_batch
-from ARFIDisplacementLib.batch import task
+from ARFIDisplacementLib.batch import case_review
 from ARFIDisplacementLib.batch.study import statistics
 from ARFIDisplacementLib.core.region import Segment
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
@@ -71,7 +71,7 @@ def scaling(sizes):
     for cases in (2, *sizes):  # The first run only loads the code.
         with (
             TemporaryDirectory() as folder,
-            patch.object(task, "write_review", lambda _, path, *rest: path.touch()),
+            patch.object(case_review, "write_review", lambda _, path, *rest, **more: path.touch()),
         ):
             table, options = write_study(Path(folder), cases), {"reference_reader": "Histology"}
 

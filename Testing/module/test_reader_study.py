@@ -3,7 +3,7 @@
 import shutil
 
 from ARFIDisplacementLib import run_batch
-from ARFIDisplacementLib.batch import task
+from ARFIDisplacementLib.batch import case_review
 from Testing.batch.running import QUICK, InProcess, write_tiny_case
 
 from ..scene.phantom import paint
@@ -33,7 +33,7 @@ def test_paint_score_step_on_and_be_scored(quick_desktop, tmp_path, monkeypatch)
     desktop.click("noLesionCheck")
     assert "AB has read 2 of 2 cases" in desktop.control("readLabel").text()
 
-    monkeypatch.setattr(task, "write_review", lambda _, path, *rest: path.touch())
+    monkeypatch.setattr(case_review, "write_review", lambda _, path, *rest, **more: path.touch())
     batch = run_batch(
         study, tmp_path / "out", QUICK, executor=InProcess(), reference_reader="Truth"
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ..cases import AGREEMENT_FILE, FROC_FILE, GROUPS_FILE, MATCHES_FILE, READERS_FILE
-from ..rows import with_own_columns
+from ..rows import FINDER, with_own_columns
 from ..spreadsheet import write_csv
 from .detection import Detection
 from .groups import Split
@@ -54,7 +54,7 @@ def _cells(estimates: Mapping[str, Estimate]) -> Cells:
 
 
 def _reader(study: Study, name: str) -> Cells:
-    """Agreement is the mean over the other readers, without the reference."""
+    """Agreement is the mean over the other readers, without the reference and the finder."""
     reads = study.reads[name]
     cells: Cells = {"reader": name, "reference": study.reference}
     if detection := study.detections.get(name):
@@ -65,7 +65,8 @@ def _reader(study: Study, name: str) -> Cells:
     pairs = [
         each.estimates
         for each in study.agreements
-        if name in (each.first, each.second) and each.second != study.reference
+        if name in (each.first, each.second)
+        and not ({each.first, each.second} - {name}) & {study.reference, FINDER}
     ]
     for measure in ("kappa", "dice", "volume_icc", "cnr_icc"):
         values = [value for each in pairs if (value := each[measure].value) is not None]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import ArfiError, run_batch
-from ARFIDisplacementLib.batch import task
+from ARFIDisplacementLib.batch import case_review
 from ARFIDisplacementLib.core.region import Segment
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from Testing.batch.running import QUICK, InProcess, table_of
@@ -51,7 +51,7 @@ def processed(tiny_case_file, tmp_path_factory):
         shutil.copy(tiny_case_file, folder / f"cohort/{name[:2]}.h5")
         write_segmentation(segments, folder / f"cohort/{name}.seg.nrrd")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(task, "write_review", lambda _, path, *rest: path.touch())
+        patch.setattr(case_review, "write_review", lambda _, path, *rest, **more: path.touch())
         run_batch(
             folder / "cohort", folder / "out", QUICK, executor=InProcess(), reference_reader="AB"
         )
@@ -106,10 +106,10 @@ def test_the_command_scores_each_reader(study, tmp_path, run_arfi):
     assert page.row("AB")[:2] == ["4", "2 of 3"]
     assert "usable read by Histology: 1 case of 5" in page.text
     assert "3 lesions in 4 patients, of whom 2 had none" in page.text
-    of_reference = [
-        float(row["cnr"]) for key, row in rows.items() if key[1] == "Histology" and key[2]
-    ]
-    expected = (np.mean(of_reference[:2]) + of_reference[2]) / 2
+    pooled = [r for r in rows.values() if r["reader"] == "Histology" and r["cnr"]]
+    pooled = [r for r in pooled if "moves more" not in r["caution"]]
+    by_case = [[float(r["cnr"]) for r in pooled if r["case"] == case] for case in ("p1", "p2")]
+    expected = np.mean([*map(np.mean, by_case)])
     assert page.row("Loupas")[:2] == ["2", f"{expected:.2f}"]
 
 
