@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import formats, scene, simulation
+from ..contrast.statistics import Contrast
 from ..core.errors import ArfiError
 from ..core.progress import Progress, part_of, silent
 from ..formats.readers import native
@@ -13,6 +14,7 @@ from ..result import replacing_run, write_files
 from ..review import Reading, Review, review_case
 from ..review.overview import write_overview
 from ..review.report import write_review
+from ._demo_waves import write_wave_demo
 
 # A short ensemble and coarser voxels than usual: less time and disk space.
 _TRACK_TIMES_MS = (0.375, 0.5, 0.625)
@@ -20,8 +22,12 @@ _SPACING_MM = 0.25
 _SUBJECT = "Simulated prostate"
 
 
-def run_demo(out: Path, progress: Progress = silent) -> tuple[Review, ArfiError | None]:
-    """Fill the folder. Returns what was measured and, if there is no scene, the reason."""
+def run_demo(out: Path, progress: Progress = silent) -> tuple[Review, Contrast, ArfiError | None]:
+    """Fill the folder.
+
+    Returns what was measured in the displacement and in the shear-wave speed and, if there is no
+    scene, the reason.
+    """
     case = simulation.prostate_case(track_times_ms=_TRACK_TIMES_MS)
     segments = case.segments(_SPACING_MM)
 
@@ -45,10 +51,12 @@ def run_demo(out: Path, progress: Progress = silent) -> tuple[Review, ArfiError 
         review = review_case(result, [Reading(draft / "case.seg.nrrd")])
         write_overview(review, draft / "overlays.png", _SUBJECT)
         write_review(review, draft / "report.html", _SUBJECT)
-        progress(0.83, "Saving the scene")
+        progress(0.78, "Simulating shear waves")
+        speed = write_wave_demo(draft)
+        progress(0.85, "Saving the scene")
         try:
             scene.require_mrml()
         except ArfiError as error:
-            return review, error
+            return review, speed, error
         scene.save_mrb(result, draft / "scene.mrb", segments, name=_SUBJECT, read_options={})
-    return review, None
+    return review, speed, None

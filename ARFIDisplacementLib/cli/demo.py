@@ -20,13 +20,14 @@ def command(out: Path) -> None:
     """See the whole job on a simulated prostate.
 
     It simulates a case with a stiff lesion, runs the CNN and Loupas, and prints the lesion's
-    CNR by each. It writes the volumes, a picture, a report and a scene for 3D Slicer.
+    CNR by each, and its shear-wave speed. It writes the volumes, pictures, a report and a scene
+    for 3D Slicer.
     """
     from ..estimators import method_title
     from ._demo import run_demo
 
     with progress_bar() as progress:
-        review, scene_error = run_demo(out, progress)
+        review, speed, scene_error = run_demo(out, progress)
     click.echo(f"A simulated prostate, {review.result.time_ms:.3g} ms after the push:")
     for method, each in review.findings[0].contrasts.items():
         title = (
@@ -34,8 +35,14 @@ def command(out: Path) -> None:
         )
         click.echo(f"  {title:<32}CNR {each.cnr:.2f}   contrast {each.contrast:+.2f}")
     click.echo("Smoothing alone raises CNR, so the last line is the CNN's fair rival.\n")
+    click.echo(
+        f"In one plane through it, shear waves run at {speed.lesion.mean:.1f} m/s in the lesion "
+        f"and at {speed.background.mean:.1f} m/s beside it.\n"
+    )
     files = {
         "overlays.png": "axial and coronal overlays",
+        "shear_waves.png": "that plane's shear-wave speed, and a wave",
+        "shear_waves.h5": "that plane's result; drop it on 3D Slicer",
         "report.html": "the case's report",
         "scene.mrb": "drop it on 3D Slicer",
         "case.h5": "the acquisition, for 'arfi process'",

@@ -28,6 +28,8 @@ class Quantity:
         Whether reports and cohorts measure it without being asked.
     is_shared : bool
         Whether one map serves all methods.
+    is_stiffness : bool
+        Whether it is absolute, and higher in stiffer tissue. Its tables also give the ratio.
     labels : tuple of str
         For a map of codes, the meaning of each. Codes are never interpolated or averaged.
     """
@@ -39,6 +41,7 @@ class Quantity:
     palette: Floats
     describes_tissue: bool = False
     is_shared: bool = False
+    is_stiffness: bool = False
     labels: tuple[str, ...] = ()
 
     @property
@@ -68,8 +71,17 @@ QUANTITIES = {
             _STIFF,
             describes_tissue=True,
             is_shared=True,
+            is_stiffness=True,
         ),
-        Quantity("youngs_modulus", "Young's modulus", "kPa", (0.0, 200.0), _STIFF, is_shared=True),
+        Quantity(
+            "youngs_modulus",
+            "Young's modulus",
+            "kPa",
+            (0.0, 200.0),
+            _STIFF,
+            is_shared=True,
+            is_stiffness=True,
+        ),
         Quantity("shear_wave_quality", "Shear-wave quality", "", (0.0, 1.0), _BLUE, is_shared=True),
         Quantity("std", "Standard deviation", "µm", (0.0, 2.0), _BLUE),
         Quantity("correlation", "Correlation", "", (0.8, 1.0), _BLUE, is_shared=True),

@@ -1,10 +1,14 @@
 """The shear waves that a result keeps, and the one that passes a place."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _FITTED_REACH_MM = 2.0  # Further from the place, the tissue may have another speed.
 _BEST_DISTANCE_MM = 3.5  # Nearer to the push, a fast wave passes before the first frame.
@@ -42,6 +46,23 @@ class Wave:
     def title(self) -> str:
         is_known = np.isfinite(self.speed_m_s)
         return f"{self.speed_m_s:.2f} m/s" if is_known else "No wave could be followed here"
+
+    def draw(self, axes: "Axes") -> None:
+        """The particle velocity in space and time, with the fitted line."""
+        top = float(np.abs(self.velocity_um_per_ms).max())
+        mesh = axes.pcolormesh(
+            self.time_ms,
+            self.lateral_mm,
+            self.velocity_um_per_ms,
+            cmap="RdBu_r",
+            vmin=-top,
+            vmax=top,
+        )
+        limits_ms = axes.get_xlim()
+        axes.plot(self.arrival_ms, self.lateral_mm, "k", label=self.title)
+        axes.set(xlabel="Time after the push (ms)", ylabel="Lateral position (mm)", xlim=limits_ms)
+        axes.legend()
+        axes.figure.colorbar(mesh, label="Particle velocity (µm/ms)")
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,12 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, ndimage
+from scipy.interpolate import CubicSpline
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib import simulation
 from ARFIDisplacementLib.core.acquisition import Acquisition
 from ARFIDisplacementLib.estimators.loupas import loupas
 from ARFIDisplacementLib.formats.readers import native
+from ARFIDisplacementLib.simulation.mechanics import uniform
 from Testing.pipeline.shear_wave import exact_waves
 from Training.tables import markdown
 
@@ -90,6 +92,23 @@ def uniform_trial(seed, speed_m_s, viscosity_pa_s, rate_khz, first_ms, snr_db):
     return Trial(title(speed_m_s, rate_khz, first_ms, snr_db), case, truth_m_s, speed_m_s)
 
 
+def simulated_group_speed_m_s(tissue):
+    """Of the simulator's push in this tissue without its lesion, defined as for the exact wave."""
+    distances_mm, speed_m_s = exact_waves.OFFSETS_MM[7:], np.array([tissue.speed_m_s])
+    time_ms = np.linspace(-0.3, 0.3 + 6 / tissue.speed_m_s, 50)
+    points_mm, depth = (
+        np.column_stack([distances_mm, 0 * distances_mm]),
+        uniform.DEPTH_MM == CENTRE_MM,
+    )
+    um = [
+        uniform.uniform_response(simulation.Push(), speed_m_s, tissue.relaxation_ms, ms, points_mm)
+        for ms in time_ms
+    ]
+    fine_ms = np.arange(time_ms[0], time_ms[-1], 0.001)
+    velocity = CubicSpline(time_ms, np.squeeze(np.array(um)[..., depth]))(fine_ms, 1)
+    return 1 / np.polyfit(distances_mm, fine_ms[velocity.argmax(axis=0)], 1)[0]
+
+
 def lesion_trial(seed, speed_m_s, viscosity_pa_s, rate_khz, first_ms, snr_db, diameter_mm, ratio):
     """One plane through a sphere, by the 3-D solver, whose waves reflect and refract."""
     tissue = simulation.sphere_phantom(
@@ -102,8 +121,7 @@ def lesion_trial(seed, speed_m_s, viscosity_pa_s, rate_khz, first_ms, snr_db, di
         mechanics="solver", keep_off_axis=True, bmode=False, seed=seed,
     )  # fmt: skip
     case = simulation.SimulatedCase(tissue, sequence)
-    wave = exact_waves.cylindrical_wave(speed_m_s, viscosity_pa_s, push_ms=0.27)
-    truth_m_s = case.shear_speed_m_s(0) * exact_waves.group_speed_m_s(wave) / speed_m_s
+    truth_m_s = case.shear_speed_m_s(0) * simulated_group_speed_m_s(tissue) / speed_m_s
     name = f"{diameter_mm} mm, {ratio:g} times " + title(speed_m_s, rate_khz, first_ms, snr_db)
     return Trial(name, case.acquisition, truth_m_s, speed_m_s * ratio, diameter_mm)
 
@@ -225,7 +243,7 @@ def print_table(titles, rows):
 def accuracy(trials):
     usual = np.array([usual_errors(trial) for trial in trials])
     best = np.unravel_index(np.sqrt(np.mean(usual**2, axis=0)).argmin(), usual.shape[1:])
-    uniform, lesions, errors = [], [], []
+    plain, lesions, errors = [], [], []
     for trial, of_usual in zip(trials, usual, strict=True):
         speed_m_s = ours(trial.case)
         errors.append([trial.rms_error(speed_m_s), of_usual[best], of_usual.min()])
@@ -235,9 +253,9 @@ def accuracy(trials):
             lesions.append([trial.name, *lesion_row(trial, speed_m_s), *shared])
         else:
             bias, spread = np.nanmean(ratio) - 1, np.nanstd(ratio)
-            uniform.append([trial.name, f"{bias:+.1%}", f"{spread:.1%}", *shared])
+            plain.append([trial.name, f"{bias:+.1%}", f"{spread:.1%}", *shared])
     columns = ["Measured", "RMS error", "Usual method", "Usual, tuned on this row"]
-    print_table(["Uniform tissue", "Bias", "Spread", *columns], uniform)
+    print_table(["Uniform tissue", "Bias", "Spread", *columns], plain)
     means = ["Mean against group speed", "Against elastic speed", "Edge, mm (worst)", "CNR"]
     print_table(["Lesion", *means, *columns], lesions)
     print(

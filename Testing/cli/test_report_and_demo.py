@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from ARFIDisplacementLib import simulation
+from ARFIDisplacementLib.result import Result
 from Testing.review.pages import Page
 
 
@@ -25,6 +26,7 @@ def test_the_demo_prints_what_its_files_measure(small_demo, run_arfi, tmp_path):
         done = run_arfi("cnr", *files, "--lesion", "Lesion", "--background", "Healthy", "--json")
         assert printed[method] == f"{json.loads(done.stdout)['cnr']:.2f}"
     assert float(printed["CNN"]) > float(printed["Loupas"]) > 1
+    assert "shear_wave_speed" in Result.load(tmp_path / "shear_waves.h5").names
     with Image.open(tmp_path / "overlays.png") as picture:
         shades = {colour for _, colour in picture.convert("RGB").getcolors(2**24)}
     assert {(255, 255, 0), (0, 255, 255)} <= shades

@@ -16,16 +16,19 @@ from scipy.interpolate import CubicSpline
 from ...core.arrays import Floats, Integers, Mask
 from .motion import Cells, Motion
 from .pooling import TINY, Pool
-from .timing import Timing, arrivals
+from .timing import PUSH_MS, Timing, arrivals
 from .tracks import Tracks
 
 SPEED_RANGE_M_S = (0.4, 12.0)
 _WINDOW_SIGMAS, _STEPS_PER_SIGMA, _ITERATIONS = 3.0, 5, 2
 _SPECKLE_SHIFT_MM = 0.1  # Speckle moves a beam's true position by about this much in one cell.
 _BELL_AT_ENDS = math.exp(-0.5 * _WINDOW_SIGMAS**2)
+_MAX_LEAN = 0.7  # The tangent of 35°. Steeper waves, beyond the end of a push, read too slow.
 _WIDE_POOL = 2
 # In sigmas. A wave that peaks at the first frame reads about 8% too slow.
-_LEAD, _TAIL, _FADE = 0.75, 2.0, 0.6
+_LEAD, _TAIL, _FADE = 0.75, 2.5, 0.6
+# In pulse widths. In viscous tissue, a wave that has travelled for less reads 15 to 35% too fast.
+_TRAVEL = 1.4
 
 
 class Delays(NamedTuple):
@@ -104,7 +107,8 @@ def delays_of(motion: Motion, tracks: Tracks, timing: Timing, cells: Cells, pool
     along = np.maximum(pooled_ms, shortest_ms) / step_mm
     down = _depth_slope(far_ms, motion.weight[:, far], is_seen, cells, pool)
     stretch = np.hypot(1, down / along)
-    is_fitted &= (shortest_ms / 2 < pooled_ms) & (pooled_ms < longest_ms) & (np.abs(down) < along)
+    is_fitted &= (shortest_ms / 2 < pooled_ms) & (pooled_ms < longest_ms)
+    is_fitted &= np.abs(down) < _MAX_LEAN * along
     # Judged from a wide area, or noise that shortens a delay would also raise its weight.
     wide = Pool(tracks.push_lateral_mm, cells.depth_mm, _WIDE_POOL)
     size = sums[0] + sums[1]
@@ -157,11 +161,12 @@ def _window(near_ms: Floats, delay_ms: Floats, timing: Timing) -> tuple[Floats, 
 
 
 def _recorded_share(near_ms: Floats, far_ms: Floats, timing: Timing) -> Floats:
-    """Less weight for waves whose start or end was missed, as they read too slow."""
+    """Less weight for waves whose start or end was missed, or that have not left the push."""
     first_ms, last_ms = timing.dense_ms[[0, -1]].tolist()
     early = (_LEAD - (near_ms - first_ms) / timing.sigma_ms).clip(0)
     late = (_TAIL - (last_ms - far_ms) / timing.sigma_ms).clip(0)
-    exponent = (early**2 + late**2) / _FADE**2
+    close = 2 * (_TRAVEL - (near_ms + PUSH_MS) / timing.pulse_ms).clip(0)
+    exponent = (np.maximum(early, close) ** 2 + late**2) / _FADE**2
     return np.exp(-exponent.clip(0, 20)) * (exponent < 4)
 
 

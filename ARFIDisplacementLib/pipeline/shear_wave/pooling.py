@@ -21,6 +21,9 @@ class Pool:
         self._pushes = gaussian_matrix(push_lateral_mm, scale * _PUSH_SIGMA_MM)
         self._depths = gaussian_matrix(depth_mm, scale * _DEPTH_SIGMA_MM)
 
+    def along_depth(self, values: Floats) -> Floats:
+        return values @ self._depths
+
     def sum(self, values: Floats, power: int = 1) -> Floats:
         by_depth = values.reshape(-1, values.shape[-1]) @ self._depths**power
         by_push = self._pushes**power @ by_depth.reshape(*values.shape[:-2], -1)

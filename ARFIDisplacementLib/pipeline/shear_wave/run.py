@@ -15,6 +15,7 @@ from ..ensemble import Schedule
 from ..ensemble.survey import spread_planes, survey
 from ..storage import empty_map
 from .delays import delays_of
+from .drift import slowest_m_s, without_drift
 from .motion import Cells, Motion, read_motion
 from .pixels import Equations, Pixels
 from .pooling import Pool
@@ -42,7 +43,10 @@ class WaveSetup:
 
     def motion(self, plane: int, timing: Timing) -> Motion:
         motion = read_motion(self.case, self.tracks, plane, timing.reference, timing.frames)
-        return timing.without_drift(motion) if self.settings.motion_filter else motion
+        is_relative_to_end = timing.reference is None and isinstance(self.case, Acquisition)
+        if is_relative_to_end or not self.settings.motion_filter:
+            return motion
+        return without_drift(motion, self.tracks, timing, self.pool)
 
     def surveyed_timing(self, threads: int | None) -> Timing:
         case, usable = self.case, self.usable.copy()
@@ -73,7 +77,7 @@ def with_shear_waves(
         recorder.add(plane, motion)
 
     def fit(plane: int) -> None:
-        speed, quality = fit_speed(equations, plane, pixels)
+        speed, quality = fit_speed(equations, plane, pixels, slowest_m_s(tracks, timing))
         speeds[plane] = speed_m_s = pixels.on_samples(speed)
         qualities[plane] = pixels.on_samples(quality)
         moduli[plane] = _KPA_PER_SPEED_SQUARED * speed_m_s**2
@@ -96,7 +100,7 @@ def with_shear_waves(
         "Shear waves": f"followed in {known_share.mean():.0%} of the samples, from {first_ms:.3g} "
         f"to {last_ms:.3g} ms, smoothed over {timing.sigma_ms:.2g} ms (sigma)"
     }
-    if len(tracks.push_lateral_mm) == 1 and known_share.any():
+    if len(tracks.push_lateral_mm) == 1 and region.any():
         notes["Region's speed"] = _region_speed(region.sum(axis=0), cells.depth_mm)
     keys = (SHEAR_WAVE_SPEED, SHEAR_WAVE_QUALITY, YOUNGS_MODULUS)
     return replace(

@@ -23,7 +23,9 @@ _DIFFRACTION_MM = 1.2
 _MIN_OWN_MOTION, _OWN_MM = 0.3, 0.5
 
 
-def fit_speed(planes: Mapping[int, Equations], plane: int, pixels: Pixels) -> tuple[Floats, Floats]:
+def fit_speed(
+    planes: Mapping[int, Equations], plane: int, pixels: Pixels, slowest_m_s: float
+) -> tuple[Floats, Floats]:
     """The speed in m/s and its quality, as (cell, x). Both are NaN where no wave can be followed.
 
     Smoothing follows the noise, so it is slight where the waves are clear. Later passes spare the
@@ -65,5 +67,5 @@ def fit_speed(planes: Mapping[int, Equations], plane: int, pixels: Pixels) -> tu
     quality = 1 - 1 / (np.sqrt(region_pixels * least) * slowness.clip(lowest)) / MAX_RELATIVE_ERROR
     motion, around = pixels.blurred(own.motion, _OWN_MM)
     is_known = (own.motion[1] > 0) & (motion > _MIN_OWN_MOTION * around)
-    is_known &= (quality > 0) & (lowest < slowness) & (slowness < highest)
+    is_known &= (quality > 0) & (lowest < slowness) & (slowness < min(highest, 1 / slowest_m_s))
     return 1 / np.where(is_known, slowness, np.nan), np.where(is_known, quality, np.nan)

@@ -11,12 +11,15 @@ from .motion import Motion
 from .pooling import Pool
 
 MIN_FRAMES = 5
+PUSH_MS = 0.1  # From the middle of a usual push to its end.
 _MAX_INTERVAL_MS = 0.51  # Slower tracking misses the pulse, even in soft tissue.
+_LATEST_WAVE_MS = 40.0  # As in QIBA's scripts.
+_LATEST_DRIFT_MS = 7.0  # Background motion bends more the longer it runs.
 _DRIFT_STEP_MS = 1.0  # Drift of 50 µm/ms then stays under a quarter wavelength in each step.
 _MIN_PEAK_OVER_NOISE = 5.0
 _SIGMAS_MS = 0.05 * 1.15 ** np.arange(28)
-# Chosen on exact waves. Less smoothing is noisier, and more changes the speed in viscous tissue.
-_SIGMA_SHARE, _SIGMA_RANGE_MS = 0.75, (0.16, 0.48)
+# Chosen on exact waves. Less smoothing is noisier, and more blurs lesions.
+_SIGMA_SHARE, _MIN_SIGMA_MS = 0.75, 0.16
 _MIN_SIGMA_INTERVALS = 0.9  # With less, the sampling of the pulse shifts its peak.
 
 
@@ -25,7 +28,8 @@ class Timing:
     """Ascending tracked `frames`, at `time_ms`.
 
     The first `dense` of them follow the wave, and the others only the background motion.
-    `sigma_ms` is that of the Gaussian which smooths the particle velocity.
+    `sigma_ms` is that of the Gaussian which smooths the particle velocity, and `pulse_ms` that of
+    the pulse itself.
     """
 
     reference: int | None
@@ -34,6 +38,7 @@ class Timing:
     time_ms: Floats
     dense: int
     sigma_ms: float
+    pulse_ms: float = _MIN_SIGMA_MS
 
     @classmethod
     def of(cls, time_ms: Floats, usable: Mask) -> "Timing":
@@ -42,6 +47,7 @@ class Timing:
         references, tracked = (
             np.flatnonzero(usable & m).tolist() for m in (time_ms < 0, time_ms >= 0)
         )
+        tracked = [frame for frame in tracked if time_ms[frame] <= _LATEST_WAVE_MS]
         steps_ms = np.diff(time_ms[tracked])
         is_slow = steps_ms > min(_MAX_INTERVAL_MS, 3.1 * steps_ms[:MIN_FRAMES].min(initial=np.inf))
         dense = int(np.argmax(np.append(is_slow, True))) + 1
@@ -63,11 +69,6 @@ class Timing:
     @property
     def interval_ms(self) -> float:
         return float(np.median(np.diff(self.dense_ms)))
-
-    def without_drift(self, motion: Motion) -> Motion:
-        """Subtract the line from the reference to the last frame, when tissue has recovered."""
-        share = (self.time_ms - self.reference_ms) / (self.time_ms[-1] - self.reference_ms)
-        return replace(motion, um=motion.um - motion.um[..., -1:] * share.astype(np.float32))
 
     def velocity_filter(self, at_ms: Floats, sigma_ms: float) -> Floats:
         """From displacement to smoothed particle velocity in µm/ms, as (time, dense frame).
@@ -102,18 +103,18 @@ def arrivals(motion: Motion, timing: Timing, pool: Pool) -> tuple[Floats, Floats
 
 def fitted_to(planes: Sequence[Motion], timing: Timing, pool: Pool) -> Timing:
     """With the smoothing that suits the waves in these planes, and only the frames needed."""
-    suited_ms = np.clip(_SIGMA_SHARE * _pulse_scale_ms(planes, timing, pool), *_SIGMA_RANGE_MS)
-    sigma_ms = max(timing.sigma_ms, float(suited_ms))
-    timing = replace(timing, sigma_ms=sigma_ms)
+    pulse_ms = max(_SIGMA_SHARE * _pulse_scale_ms(planes, timing, pool), _SIGMAS_MS.item(0))
+    sigma_ms = max(timing.sigma_ms, pulse_ms, _MIN_SIGMA_MS)
+    timing = replace(timing, sigma_ms=sigma_ms, pulse_ms=pulse_ms)
     seen_ms = np.concatenate(
         [ms[peak > 0] for ms, peak in (arrivals(each, timing, pool) for each in planes)]
     )
     # Other planes may hold slower tissue.
     end_ms = 1.5 * np.quantile(seen_ms, 0.99) + 4 * sigma_ms if len(seen_ms) else np.inf
     dense = max(MIN_FRAMES, int(np.sum(timing.dense_ms <= end_ms)))
-    kept = list(range(dense))
-    for index, following_ms in enumerate([*timing.time_ms[dense + 1 :], np.inf], dense):
-        if index < len(timing.frames) and following_ms > timing.time_ms[kept[-1]] + _DRIFT_STEP_MS:
+    kept, time_ms = list(range(dense)), timing.time_ms[timing.time_ms <= _LATEST_DRIFT_MS]
+    for index in range(dense, len(time_ms)):
+        if index + 1 == len(time_ms) or time_ms[index + 1] > time_ms[kept[-1]] + _DRIFT_STEP_MS:
             kept.append(index)
     frames = [timing.frames[index] for index in kept]
     return replace(timing, frames=frames, time_ms=timing.time_ms[kept], dense=dense)

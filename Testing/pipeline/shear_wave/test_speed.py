@@ -99,6 +99,13 @@ def test_background_motion_changes_nothing():
     assert np.nanmean(drifting) == pytest.approx(np.nanmean(speed_of(plain_case())), rel=0.01)
 
 
+def test_a_short_ensemble_gives_the_right_speed_or_none():
+    case = plain_case()
+    just_enough, too_short = (replace(case, usable=case.time_ms < ms) for ms in (1.9, 1.2))
+    assert np.nanmean(speed_of(just_enough)) == pytest.approx(SPEED_M_S, rel=0.04)
+    assert np.isnan(speed_of(too_short)).all()
+
+
 def test_reverberation_that_the_file_does_not_flag_is_left_out():
     case, rng = plain_case(), np.random.default_rng(1)
 
