@@ -77,7 +77,7 @@ class MeasureSection(Section):
         gland = ""
         if state.gland_ml is not None:
             gland = "<p>" + _("Gland: {volume} ml.").format(volume=f"{state.gland_ml:.1f}") + "</p>"
-        tables = (_html(row, state.measured_unit) for row in state.measurements)
+        tables = (_html(row, state) for row in state.measurements)
         self.put(ui.resultsLabel, text=gland + "".join(tables))
 
     def _writeReport(self) -> None:
@@ -123,11 +123,11 @@ def _openInBrowser(path: Path) -> None:
     qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(path)))
 
 
-def _html(row: Measurement, unit: str) -> str:
+def _html(row: Measurement, state: PanelState) -> str:
     if not row.by_method:
         lines = map(escape, [row.problem, *_placeText(row)])
         return f"<p><b>{escape(row.lesion)}</b>: {'<br>'.join(lines)}</p>"
-    suffix = f", {unit}" if unit else ""
+    suffix = f", {state.measured_unit}" if state.measured_unit else ""
     found = list(row.by_method.values())
     lesion, background = found[0].lesion, found[0].background
     kept = ["–" if share is None else f"{share:.0%}" for share in row.kept.values()]
@@ -139,6 +139,7 @@ def _html(row: Measurement, unit: str) -> str:
             * (list(row.corrected) == list(row.by_method)),
             [_("gCNR"), *(f"{each.gcnr:.2f}" for each in found)],
             [_("Contrast"), *(f"{each.contrast:+.0%}" for each in found)],
+            *[[_("Ratio"), *(f"{each.ratio:.2f}" for each in found)]] * state.measures_stiffness,
             *[[_("Contrast kept"), *kept]] * bool(kept),
             [
                 _("Lesion") + suffix,

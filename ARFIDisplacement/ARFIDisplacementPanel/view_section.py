@@ -18,6 +18,7 @@ class ViewSection(Section):
         self.on(ui.overlayButton, "clicked()", lambda: self.case.show())
         self.on(ui.axialButton, "clicked()", lambda: self.logic.presenter.compare("Axial"))
         self.on(ui.coronalButton, "clicked()", lambda: self.logic.presenter.compare("Coronal"))
+        self.on(ui.wavesButton, "clicked()", lambda: self.case.show_shear_waves())
         self.onChoice(
             ui.comparedCombo,
             lambda pair: self.case.compare(self.case.state.comparison or "Axial", pair),
@@ -58,6 +59,7 @@ class ViewSection(Section):
         for button in (ui.axialButton, ui.coronalButton):
             can_turn = state.can_compare or state.besides.chosen is not None
             self.put(button, enabled=can_turn and not state.busy)
+        self.put(ui.wavesButton, visible=state.has_waves)
         self.put(ui.orientationLabel, visible=not state.orientation_known)
         self.offer(ui.overlayCombo, state.overlays.titles, state.overlays.chosen)
         ui.correctedCheck.enabled = state.corrected is not None

@@ -14,7 +14,7 @@ from ..contrast.cautions import depth_mm
 from ..contrast.findings import Finding, Problem, Review
 from ..contrast.gland import Gland, longest_diameter_mm
 from ..core.errors import ArfiError
-from ..core.quantities import DISPLACEMENT
+from ..core.quantities import DISPLACEMENT, QUANTITIES
 from ..core.region import Region, Segment, region_on
 from ..figures.places import place
 from ..result import Result
@@ -137,6 +137,7 @@ def _measured(row: Row, finding: Finding) -> Row:
     quantities = {
         quantity: _numbers(found)
         | {"lesion_mean": found.lesion.mean, "background_mean": found.background.mean}
+        | ({"ratio": found.ratio} if QUANTITIES[quantity].is_stiffness else {})
         for quantity, by_method in finding.by_quantity.items()
         if quantity != DISPLACEMENT and (found := by_method.get(row.method) or by_method.get(""))
     }

@@ -56,6 +56,11 @@ class Contrast:
     gcnr: float
     cnr_interval: tuple[float, float] | None = None
 
+    @property
+    def ratio(self) -> float:
+        """The lesion's mean over the background's."""
+        return self.lesion.mean / self.background.mean if self.background.mean else inf
+
     def __repr__(self) -> str:
         regions = f"{self.lesion.name!r} against {self.background.name!r}"
         return f"<Contrast: {regions}, CNR {self.cnr:.2f}, contrast {self.contrast:+.2f}>"

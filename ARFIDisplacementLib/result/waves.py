@@ -45,7 +45,7 @@ class Wave:
     @property
     def title(self) -> str:
         is_known = np.isfinite(self.speed_m_s)
-        return f"{self.speed_m_s:.2f} m/s" if is_known else "No wave could be followed here"
+        return f"{self.speed_m_s:.2f} m/s" if is_known else "no speed here"
 
     def draw(self, axes: "Axes") -> None:
         """The particle velocity in space and time, with the fitted line."""

@@ -8,7 +8,7 @@ import slicer
 from ...contrast.gland import Gland
 from ...contrast.stiff_regions import StiffRegion
 from ...core.errors import ArfiError
-from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT
+from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT, SHEAR_WAVE_SPEED
 from ...core.region import Segment, region_on
 from ...core.settings import MethodFunction, Settings
 from ...core.times import nearest_time
@@ -156,6 +156,13 @@ class Case:
         with self.updater.changing("table"):
             self.record.update(compared=[first, second])
         self._switch(overlay=self.result.key(first).name, comparison=orientation, aim=True)
+
+    def show_shear_waves(self, orientation: str = "Axial") -> None:
+        """Displacement, shear-wave speed and its quality side by side, and linked."""
+        _check_orientation(orientation)
+        self._switch(
+            overlay=self.result.key(SHEAR_WAVE_SPEED).name, comparison=orientation, aim=True
+        )
 
     def restore_views(self) -> None:
         """Show the case as it last was, after something else has used the views."""

@@ -37,6 +37,7 @@ class PanelState:
     settings: dict[str, Any] = field(default_factory=lambda: Settings().to_dict())
     has_result: bool = False
     can_compare: bool = False
+    has_waves: bool = False
     orientation_known: bool = True
     provenance: dict[str, str] = field(default_factory=dict)
     overlays: Choice = field(default_factory=Choice)
@@ -60,6 +61,7 @@ class PanelState:
     midline_mm: float | None = None
     quantities: Choice = field(default_factory=Choice)
     measured_unit: str = ""
+    measures_stiffness: bool = False
     slice_view: str = ""
     search: tuple[int, int] | None = None
     gland_ml: float | None = None
@@ -102,6 +104,7 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
         has_result=True,
         orientation_known=result.fan.orientation_known,
         can_compare=panel.can_compare or len(result.methods) > 1,
+        has_waves=result.waves is not None,
         provenance={
             "created": made.created,
             **made.processing,
@@ -156,6 +159,7 @@ def _with_measuring(panel: PanelState, case: Case) -> PanelState:
         midline_mm=mirror.offset_mm(case.layers) if has_midline else None,
         quantities=Choice({each.name: each.title for each in present if not each.labels}, measured),
         measured_unit=QUANTITIES[measured].unit,
+        measures_stiffness=QUANTITIES[measured].is_stiffness,
         slice_view=case.state.slice_view,
         search=case.search,
         gland_ml=case.updater.gland.volume_ml if case.updater.gland else None,

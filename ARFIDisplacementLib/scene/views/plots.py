@@ -13,6 +13,7 @@ from ...core.quantities import CORRELATION
 from ...estimators import method_title
 from ..nodes import bridge, lesions
 from ..nodes.layers import Layers
+from . import waves
 
 _COLOURS = (
     (0.0, 0.45, 0.7),
@@ -68,7 +69,7 @@ def placed_point(layers: Layers) -> tuple[float, ...] | None:
 
 def update_plots(layers: Layers, segment_curves: Mapping[str, Floats]) -> None:
     result, time_ms = layers.result, layers.record.state.time_ms
-    line, correlation, curves = {}, {}, {}
+    line, correlation, curves, wave = {}, {}, {}, None
     if result.methods and (world := placed_point(layers)):
         layers.require_unedited()
         own = bridge.transform_between(None, layers.anchor).TransformDoublePoint(world)
@@ -78,16 +79,15 @@ def update_plots(layers: Layers, segment_curves: Mapping[str, Floats]) -> None:
             correlation = {"Correlation": result.profile(CORRELATION, point, time_ms)}
         if len(result.times_ms) > 1:
             curves = {f"Point, {method_title(m)}": result.curve(m, point) for m in result.methods}
+        wave = result.wave(point) if result.waves else None
     curves.update(segment_curves)
     _chart(layers, _LINE, "Along the line", (_DEPTH, _DISPLACEMENT), result.fan.depth_mm, line)
-    _chart(
-        layers,
-        _CORRELATION,
-        "Its correlation",
-        (_DEPTH, "Correlation"),
-        result.fan.depth_mm,
-        correlation,
-    )
+    if wave:  # There is room for three charts, so it takes the correlation's place.
+        shown = waves.wave_chart(wave)
+        _chart(layers, _CORRELATION, shown.title, waves.AXES, shown.time_ms, shown.series)
+    else:
+        axes = _DEPTH, "Correlation"
+        _chart(layers, _CORRELATION, "Its correlation", axes, result.fan.depth_mm, correlation)
     _chart(layers, _CURVE, "After the push", (_TIME, _DISPLACEMENT), result.times_ms, curves)
 
 
@@ -120,8 +120,9 @@ def _chart(
         layers.record.remove(f"chart.{key}")
         layers.record.remove(f"points.{key}")
         return
-    table = layers.record.ensure(f"points.{key}", "vtkMRMLTableNode", title.lower())
-    chart = layers.record.ensure(f"chart.{key}", "vtkMRMLPlotChartNode", title.lower())
+    subject = title.partition(":")[0].lower()
+    table = layers.record.ensure(f"points.{key}", "vtkMRMLTableNode", subject)
+    chart = layers.record.ensure(f"chart.{key}", "vtkMRMLPlotChartNode", subject)
     if any(table.GetColumnIndex(name) != 1 + index for index, name in enumerate(series)):
         chart.RemoveAllPlotSeriesNodeIDs()  # The view would draw columns that have gone.
     bridge.fill_table(table, {axes[0]: x, **series})
@@ -146,7 +147,7 @@ def _chart(
             node.SetPlotType(node.PlotTypeScatter)
             node.SetMarkerStyle(node.MarkerStyleNone)
             node.SetLineWidth(
-                3 if name.endswith(first_method) else 1
+                3 if name.endswith((first_method, waves.FITTED)) else 1
             )  # The others' noise would hide it.
             node.SetColor(*_COLOURS[index % len(_COLOURS)])
             node.SetAndObserveTableNodeID(table.GetID())

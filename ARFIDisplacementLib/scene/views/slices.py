@@ -4,7 +4,7 @@ import numpy as np
 import slicer
 
 from ...core.arrays import Floats
-from ...core.quantities import BMODE, DIFFERENCE
+from ...core.quantities import BMODE, DIFFERENCE, SHEAR_WAVE_QUALITY, SHEAR_WAVE_SPEED
 from ..nodes import bridge, display
 from ..nodes.beside import BESIDE
 from ..nodes.layers import NO_ESTIMATE, Layers
@@ -22,6 +22,9 @@ def shown_names(layers: Layers) -> tuple[str, ...]:
     if _beside(layers):
         return layers.record.state.overlay, BESIDE, BMODE.name
     if layers.record.state.comparison and not layers.record.state.beside:
+        if layers.record.state.overlay == SHEAR_WAVE_SPEED.name:
+            displacement = layers.result.key(layers.compared[0])
+            return displacement.name, SHEAR_WAVE_SPEED.name, SHEAR_WAVE_QUALITY.name
         return (*(layers.result.key(method).name for method in layers.compared), DIFFERENCE.name)
     return (layers.record.state.overlay,) * len(SLICE_VIEWS)
 

@@ -122,10 +122,12 @@ def write_table(layers: Layers, rows: list[Measurement]) -> None:
         return [value(row.by_method[method]) if row.by_method else nan for row in rows]
 
     view, problems = layers.record.state.slice_view, [row.problem for row in rows]
+    ratio = {"Ratio": column("", lambda found: found.ratio)} if quantity.is_stiffness else {}
     columns = {
         "Lesion": [row.lesion for row in rows],
         **({"Problem": problems} if any(problems) else {}),
         **({"Caution": cautions} if any(cautions := [row.caution for row in rows]) else {}),
+        **ratio,
         **{
             f"{title.format(unit=unit)} {method_title(method)}".rstrip(): column(method, value)
             for title, value in _BY_METHOD.items()
