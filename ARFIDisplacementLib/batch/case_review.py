@@ -24,6 +24,7 @@ from .finder import found_outlines, gland_of
 from .outlines import Outlines, open_outlines
 from .plan import CaseTask
 from .rows import Row
+from .verifying import verified
 
 EXPORT_FOLDER = "export"
 _REPORT_FILE = "report.html"
@@ -46,13 +47,24 @@ def review_into(
         beside = _beside(case.companions, result)
     except ArfiError as error:
         failures.append(error)
+    found = None
+    try:
+        found = verified(task, result, draft, threads) if options.verify else None
+    except ArfiError as error:
+        failures.append(error)
     readings = dict.fromkeys(read.reading for read in reads if not read.has_no_lesion)
     review = review_case(result, readings, threads, quantities=options.quantities)
     write_review(
-        review, draft / _REPORT_FILE, case.title, options.range_um, gland=gland, beside=beside
+        review,
+        draft / _REPORT_FILE,
+        case.title,
+        options.range_um,
+        gland=gland,
+        beside=beside,
+        verification=found,
     )
     report = f"{task.folder.name}/{_REPORT_FILE}"
-    rows = list(rows_of(case.name, reads, review, report))
+    rows = list(rows_of(case.name, reads, review, report, found))
     rows += [replace(failure_row(case, task.folder.parent, e), report=report) for e in failures]
     return rows, _export(task, result, reads)
 

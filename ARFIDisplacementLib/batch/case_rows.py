@@ -19,12 +19,20 @@ from ..core.region import Region, Segment, region_on
 from ..figures.places import place
 from ..result import Result
 from ..review.facts import settings_as_text, without_folders
+from ..verification import Verification
 from .cases import CohortCase
 from .outlines import Outlines, centre_mm, shared_volumes_mm3
 from .rows import FAILED, FINDER, NO_BACKGROUND, NO_LESION, UNSEGMENTED, Row
+from .verifying import verified_cells
 
 
-def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -> Iterator[Row]:
+def rows_of(
+    name: str,
+    reads: Sequence[Outlines],
+    review: Review,
+    report: str,
+    found: Verification | None = None,
+) -> Iterator[Row]:
     """Measured lesions come first, then reads with no lesion, then what could not be measured."""
     result = review.result
     settings = _effective_settings(result)
@@ -36,7 +44,12 @@ def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -
         settings=settings,
     )
     by_method = [
-        replace(shared, method=method, settings=_effective_settings(result, method))
+        replace(
+            shared,
+            method=method,
+            settings=_effective_settings(result, method),
+            verified=verified_cells(found, result, method),
+        )
         for method in result.methods
     ]
     places = _places(reads, review)
@@ -56,6 +69,7 @@ def rows_of(name: str, reads: Sequence[Outlines], review: Review, report: str) -
 
     for finding in review.findings:
         for row in by_method:
+            row = replace(row, verified=verified_cells(found, result, row.method, finding.lesion))
             yield _measured(of_read(row, read_of[finding.reading], finding.lesion.name), finding)
     for read in reads:
         for row in (by_method or [shared]) * read.has_no_lesion:

@@ -15,6 +15,7 @@ class ReviewOptions:
     quantities: tuple[str, ...] = ()
     find: bool = False
     export: bool = False
+    verify: bool = False
 
     def __post_init__(self) -> None:
         check_range(self.range_um)

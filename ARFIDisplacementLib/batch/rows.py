@@ -14,7 +14,15 @@ OK, UNSEGMENTED, FAILED, PENDING = "ok", "no segmentation", "failed", "pending"
 NO_LESION, NO_BACKGROUND = "no lesion", "no background"
 FINDER = "arfi find"
 """The reader whose outlines are the stiff regions that were found."""
-_NOT_COLUMNS = ("is_softer", "quantities", "columns", "reading", "outline", "shared_mm3")
+_NOT_COLUMNS = (
+    "is_softer",
+    "verified",
+    "quantities",
+    "columns",
+    "reading",
+    "outline",
+    "shared_mm3",
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,8 @@ class Row:
     """Whether the lesion moves more than its background. Its CNR is then never pooled."""
     quantities: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The numbers of each quantity besides displacement. They become columns such as `peak_cnr`."""
+    verified: dict[str, Any] = field(default_factory=dict)
+    """The columns of a case that was verified."""
     columns: dict[str, str] = field(default_factory=dict)
     """The user's own, from the case table."""
     reading: int | None = None
@@ -117,4 +127,4 @@ def _cells(row: Row) -> dict[str, object]:
     cells = {name: value for name, value in vars(row).items() if name not in _NOT_COLUMNS}
     for quantity, numbers in row.quantities.items():
         cells |= {f"{quantity}_{name}": value for name, value in numbers.items()}
-    return cells
+    return cells | row.verified

@@ -65,6 +65,7 @@ def run_batch(
     gland: str | None = None,
     find: bool = False,
     export: bool = False,
+    verify: bool = False,
     reference_reader: str | None = None,
     min_overlap: float | None = None,
     max_distance_mm: float | None = None,
@@ -94,6 +95,8 @@ def run_batch(
         The segment that outlines the gland, if it is not named "Prostate" or "Gland".
     find
         Also outline each case's stiff regions, as the reader "arfi find".
+    verify
+        Check each case on its own echoes, and add the figures to its report and its rows.
     export
         Also write each case as NIfTI files and Slicer markups.
     reference_reader
@@ -114,7 +117,7 @@ def run_batch(
     """
     table, summary = Path(out, TABLE_FILE), Path(out, SUMMARY_FILE)
     out = Path(out).absolute()
-    options = ReviewOptions(range_um, tuple(quantities), find, export)
+    options = ReviewOptions(range_um, tuple(quantities), find, export, verify)
     cohort, read_options = Path(cohort).absolute(), read_options or {}
     cases = _cases(cohort, out, read_options)
     analysis = Analysis(reference_reader, MatchRule(min_overlap, max_distance_mm), split_by)

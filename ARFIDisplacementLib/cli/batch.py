@@ -36,6 +36,7 @@ _UNUSED_WARNING = (
 )
 @click.option("--gland", metavar="NAME", help="The gland's segment.  [default: 'Prostate']")
 @click.option("--find", is_flag=True, help="Outline the stiff regions, as the reader 'arfi find'.")
+@click.option("--verify", is_flag=True, help="Also check each case on its own echoes.")
 @click.option("--export", is_flag=True, help="Also write each case as NIfTI and Slicer markups.")
 @click.option(
     "--reference-reader",

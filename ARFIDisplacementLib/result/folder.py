@@ -14,7 +14,11 @@ from .result import Result
 from .stored import RESULT_FILE
 
 _FILES_AT_ONCE = 2  # One is converted while the other is written. More would only take memory.
-_MADE_LATER_FROM_A_RUN = {"scene.mrb", "report.html"}
+_MADE_LATER_FROM_A_RUN = {
+    "scene.mrb",
+    "report.html",
+    *(f"verification.{suffix}" for suffix in ("json", "png", "npy")),
+}
 # The demo writes these with its run, but they are not made from it, and outlive it.
 _DEMO_CASE = {"case.h5", "case.seg.nrrd"}
 
