@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..contrast.gland import Gland
@@ -38,4 +39,5 @@ def found_outlines(result: Result, gland: Gland | None, folder: Path) -> Outline
         masks = {"Prostate": gland.mask} | {f"{z} zone": mask for z, mask in gland.zones.items()}
         segments += [Segment(name, mask, gland.ijk_to_ras) for name, mask in masks.items()]
     found = Segmentation(Path(FOUND_FILE), tuple(segments))
-    return open_outlines([Reading(found, FINDER, background=MIRROR)])[0]
+    (outlines,) = open_outlines([Reading(found, FINDER, background=MIRROR)])
+    return replace(outlines, drawn=outlines.lesions)
