@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from ..core.files import image_suffix
+
 quantity_option = click.option(
     "--quantity",
     "quantities",
@@ -20,7 +22,7 @@ range_option = click.option(
 gland_option = click.option(
     "--gland",
     metavar="NAME|FILE",
-    callback=lambda _, __, text: Path(text) if text and Path(text).is_file() else text,
+    callback=lambda _, __, text: Path(text) if text and image_suffix(Path(text)) else text,
     help="The segment, or another file, that outlines the gland.  "
     "[default: the segment named 'Prostate']",
 )

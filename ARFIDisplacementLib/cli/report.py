@@ -93,9 +93,8 @@ def command(
       arfi report result --out report.html --segmentation first.seg.nrrd second.seg.nrrd
       arfi report result --out page.pdf --gland gland.seg.nrrd --beside t2.nii.gz
     """
-    if not segmentations and (
-        further_segmentations or lesions or backgrounds or isinstance(gland, str)
-    ):
+    gland_file, gland_name = (gland, None) if isinstance(gland, Path) else (None, gland)
+    if not segmentations and (further_segmentations or lesions or backgrounds or gland_name):
         raise click.UsageError(
             "Give one RESULT_DIR, and the segments' file as --segmentation FILE."
         )
@@ -118,12 +117,12 @@ def command(
             result,
             out,
             [
-                Reading(file, "", lesion, background, gland)
+                Reading(file, "", lesion, background, gland_name)
                 for file in files
                 for lesion, background in pairs
             ],
             quantities=quantities,
-            gland=gland if isinstance(gland, Path) else None,
+            gland=gland_file,
             beside=beside,
             beside_transform=onto_case,
             beside_title=beside_title,

@@ -18,6 +18,7 @@ _MAX_SIZE_MM = 200.0
 # A gland that is rounder than this, by the ratio of its variances, shows no direction of its own.
 _MIN_ELONGATION = 1.2
 _MIDLINE_SHARE = 1 / 3  # A lesion with this much on each side belongs to neither.
+_MAX_SHARED, _MIN_ENCLOSED = 0.1, 0.4  # Of a lesion that was cut out, and of its rim.
 _OTHER_ZONE = {TRANSITION: PERIPHERAL, PERIPHERAL: TRANSITION}
 
 
@@ -93,7 +94,10 @@ class Gland:
         return np.argwhere(mask)[:, ::-1] * _SPACING_MM + self.ijk_to_ras[:3, 3]
 
     def in_own_axes_mm(self, points_ras: Floats) -> Floats:
-        return (points_ras - self.centre_ras) @ self.axes_ras.T
+        """Anterior counts from the centre of each point's third, as a gland lies at a slant."""
+        own_mm = (points_ras - self.centre_ras) @ self.axes_ras.T
+        own_mm[:, 1] -= self._thirds_anterior_mm[self.level_of(points_ras).astype(int)]
+        return own_mm
 
     def level_of(self, points_ras: Floats) -> Floats:
         """The third of the gland's length, from 0 to 2, as an index of `LEVELS`."""
@@ -124,6 +128,13 @@ class Gland:
             float(max(self._inside_mm[voxels].min() - _SPACING_MM / 2, 0)),
             is_inside,
         )
+
+    @cached_property
+    def _thirds_anterior_mm(self) -> Floats:
+        points_ras = self.points_ras(self.mask)
+        levels = self.level_of(points_ras).astype(int)
+        sums_mm = np.bincount(levels, (points_ras - self.centre_ras) @ self.axes_ras[1], 3)
+        return sums_mm / np.maximum(np.bincount(levels, minlength=3), 1)
 
     @cached_property
     def _inside_mm(self) -> Floats:
@@ -177,10 +188,12 @@ def gland_among(
     mask = np.logical_or.reduce([union(wholes), *by_zone.values()])
     if not mask.any():
         return None
-    # In a label map, and with Slicer's usual painting, a lesion is cut out of the gland.
-    cut_out = union(each for each in segments if meaning_of(each.name).role is Role.LESION) & ~mask
+    lesions = (union([each]) for each in segments if meaning_of(each.name).role is Role.LESION)
+    cut_out = np.logical_or.reduce(
+        [np.zeros(shape, bool), *(m for m in lesions if _is_cut_out(m, mask))]
+    )
     if cut_out.any():
-        mask[cut_out] = _within_hull(mask, np.argwhere(cut_out))
+        mask[cut_out] |= _within_hull(mask, np.argwhere(cut_out))
     mask = binary_fill_holes(mask)
     if by_zone:
         by_zone = _filled_zones(mask, by_zone, cut_out)
@@ -198,6 +211,17 @@ def longest_diameter_mm(region: Region) -> float:
     # The outermost centres lie inside the surface, on average by a quarter of a voxel each.
     voxel_mm = np.linalg.norm(region.ijk_to_ras[:3, :3], axis=0).min()
     return float(pdist(points_ras).max(initial=0) + voxel_mm / 2)
+
+
+def _is_cut_out(lesion: Mask, gland: Mask) -> bool:
+    """In a label map, and with Slicer's usual painting, a lesion leaves a hollow in the gland."""
+    from scipy.ndimage import binary_dilation
+
+    box = tuple(slice(max(axis.start - 2, 0), axis.stop + 2) for axis in bounding_box(lesion))
+    lesion, gland = lesion[box], gland[box]
+    if not lesion.any() or gland[lesion].mean() > _MAX_SHARED:
+        return False
+    return bool(gland[binary_dilation(lesion, iterations=2) & ~lesion].mean() > _MIN_ENCLOSED)
 
 
 def _filled_zones(gland: Mask, zones: dict[str, Mask], cut_out: Mask) -> dict[str, Mask]:

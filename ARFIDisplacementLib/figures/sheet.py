@@ -166,7 +166,7 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: set[colours.Colo
     if bars:
         keys.append(Patch(color=colours.NO_ESTIMATE, label="No estimate"))
     if scales:
-        anchor = (1, (0.5 if bars else 0.33) / figure.get_figheight())
+        anchor = (1, (0.42 if bars else 0.33) / figure.get_figheight())
         layout = {
             "ncols": 3 if len(bars) > 1 else 4,
             "columnspacing": 1,

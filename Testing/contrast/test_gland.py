@@ -70,6 +70,19 @@ def test_lesions_that_were_cut_out_of_the_outlines_still_lie_in_them():
     assert [gland.place_of(region(each)).zone for each in lesions] == ["peripheral", "transition"]
 
 
+def test_a_lesion_in_the_hollow_that_the_probe_leaves_does_not_join_the_gland():
+    hollow = replace(GLAND, voxels=GLAND.mask & ~ellipsoid("", (0, 8, 0), (10, 10, 99)).mask)
+    lesion = ellipsoid("Lesion", (0, 16.5, 0), 2.5)
+    assert gland_among([hollow, lesion]).volume_ml == gland_among([hollow]).volume_ml
+
+
+def test_anterior_is_told_at_the_lesions_own_level_of_a_slanting_gland():
+    slant = np.eye(4)
+    slant[1, 2] = 0.6
+    gland = gland_among([replace(GLAND, ijk_to_ras=slant @ GLAND.ijk_to_ras)])
+    assert str(gland.place_of(region(ellipsoid("L", (6, 24, -9), 2)))) == "right apex anterior"
+
+
 def test_a_real_gland_on_an_oblique_mri_grid(shared_data):
     gland = read_gland(shared_data / "prostate_mri_label.nrrd")
     assert gland.volume_ml == pytest.approx(55.8, abs=0.3)
