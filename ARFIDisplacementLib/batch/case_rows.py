@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..contrast import Contrast
 from ..contrast.cautions import depth_mm
 from ..contrast.findings import Finding, Problem, Review
 from ..contrast.gland import Gland, longest_diameter_mm
+from ..contrast.statistics import UnmeasuredError
 from ..core.errors import ArfiError
 from ..core.quantities import DISPLACEMENT, QUANTITIES
 from ..core.region import Region, Segment, region_on
@@ -77,8 +79,11 @@ def rows_of(
     for problem in review.problems:
         read = read_of[problem.reading]
         cause = without_folders(str(problem.error), problem.reading.files)
-        for lesion in _lesions_of(problem, read):
-            row = of_read(shared, read, lesion)
+        is_unmeasured = isinstance(problem.error, UnmeasuredError)
+        for lesion, row in product(
+            _lesions_of(problem, read), by_method if is_unmeasured else [shared]
+        ):
+            row = of_read(row, read, lesion)
             # Nobody can mend a found region whose mirror image was not measured.
             is_expected = row.outline is not None and (
                 row.reader == FINDER or not read.has_background

@@ -105,8 +105,8 @@ def command(
         if len(batch.unused) > _MAX_LISTED:
             listed.append(f"and {len(batch.unused) - _MAX_LISTED} more")
         click.echo("\n  ".join([_UNUSED_WARNING, *listed]), err=True)
-    for row in batch.failures:
-        click.echo(f"Error in {row.case}: {row.error}", err=True)
+    for case, error in dict.fromkeys((row.case, row.error) for row in batch.failures):
+        click.echo(f"Error in {case}: {error}", err=True)
     click.echo(
         f"Cases: {len({row.case for row in batch.rows})}. Up to date and skipped: {batch.skipped}. "
         f"With a failure: {len({row.case for row in batch.failures})}.\n"

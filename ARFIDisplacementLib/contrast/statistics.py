@@ -20,7 +20,11 @@ MIN_MEASURED_SHARE = 0.5
 CNR_FORMULA = "|mean_lesion - mean_background| / sqrt(var_lesion + var_background)"
 
 
-class MostlyUnmeasuredError(ArfiError):
+class UnmeasuredError(ArfiError):
+    """A region lies in the volume, but too little of it has an estimate."""
+
+
+class MostlyUnmeasuredError(UnmeasuredError):
     """What is left of such a region is its rim or its brightest part, and would misstate it."""
 
 
@@ -181,7 +185,7 @@ def _valid_in_all(volumes: Mapping[str, Volume], region: Region) -> Mask:
             f"Segment {region.name!r} covers no voxel of the volume. "
             "Check that it belongs to this case, and that any transform was applied."
         )
-    raise ArfiError(
+    raise UnmeasuredError(
         f"Segment {region.name!r} lies wholly where there is no estimate: "
         "outside the sweep, or in a shadow. Move it onto measured tissue."
     )

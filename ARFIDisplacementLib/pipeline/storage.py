@@ -1,6 +1,7 @@
 """Room for maps. All times of a full case are gigabytes, which go to a temporary file."""
 
 import math
+import threading
 import weakref
 from tempfile import TemporaryFile, gettempdir
 from typing import Any
@@ -19,7 +20,7 @@ class FileMap:
     """A float32 array in a temporary file. Only the part that is indexed takes memory."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape = shape
+        self.shape, self._lock = shape, threading.Lock()
         count = math.prod(shape)
         block = np.full(_BLOCK_VALUES, np.nan, np.float32)
         self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as the map)
@@ -36,7 +37,9 @@ class FileMap:
         self._mapping()[index] = values
 
     def _mapping(self) -> Floats:
-        return np.memmap(self._file, np.float32, "r+", shape=self.shape)
+        # Mapping moves the file's position. On Windows, two threads at once would corrupt a value.
+        with self._lock:
+            return np.memmap(self._file, np.float32, "r+", shape=self.shape)
 
 
 Map = Floats | FileMap
