@@ -7,7 +7,7 @@ from ..core.arrays import Floats
 _END_SAMPLES = 8
 _MIN_LINES = 8
 _DEPTH_BAND_MM = 3.0
-_MIN_PUSH_PER_ERROR = 0.2  # Below this, the scale is lost in the noise.
+_MIN_PUSH_UM, _MIN_PUSH_PER_ERROR = 0.5, 0.2  # Below these, the scale is lost in the noise.
 
 
 def rms_um(error_um: Floats) -> float:
@@ -29,7 +29,7 @@ def scale(error_um: Floats, truth_um: Floats) -> float:
     """What the method reads for 1 µm: the slope of a line through zero."""
     is_known = np.isfinite(error_um)
     error_um, truth_um = error_um[is_known], truth_um[is_known]
-    if not mean(truth_um**2) > _MIN_PUSH_PER_ERROR**2 * mean(error_um**2):
+    if not mean(truth_um**2) > max(_MIN_PUSH_UM**2, _MIN_PUSH_PER_ERROR**2 * mean(error_um**2)):
         return np.nan
     return 1 + mean(error_um * truth_um) / mean(truth_um**2)
 

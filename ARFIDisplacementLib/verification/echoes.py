@@ -10,13 +10,13 @@ from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes, Floats, Mask
 from ..core.sampling import Sampling
 from .alignment import AlignedPlane, align
+from .clipping import is_clipped
 from .motion import late_frames
 from .smoothing import EPSILON, local_mean
 
 _WINDOW_MM = 2.0
 _SNR_LIMITS_DB = -10.0, 80.0  # Such a window cannot measure less, nor single precision more.
 _MIN_CLUTTER_FRAMES = 4
-_MIN_TIES = 3
 
 
 class Echoes(NamedTuple):
@@ -76,9 +76,12 @@ def describe_echoes(
     used = clean[(times_ms < 0) | (clean >= shown)]
     if len(used) >= _MIN_CLUTTER_FRAMES:
         clutter = _reshaping(plane, used, moved_um) / (signal + noise)
+        # Clipping also makes the amplitude follow the phase.
+        for frame in used[0], shown, used[-1]:
+            clutter[:, is_clipped(plane.recorded[frame])] = np.nan
     if len(references := clean[times_ms < 0]) > 1:
         missed = _missed_speed(plane, references[[0, -1]], moved_um) / (signal + noise)
-    clipped_share = _clipped_share(plane.recorded[shown])
+    clipped_share = float(is_clipped(plane.recorded[shown]).mean())
     return Echoes(tuple(plane.frames[quietest]), decorrelation, clutter, missed, clipped_share)
 
 
@@ -118,13 +121,3 @@ def _missed_speed(plane: AlignedPlane, pair: np.ndarray, moved_um: Floats) -> Fl
     left_um = (plane.residual[pair] * plane.echo.conj()).imag * plane.carrier.um_per_rad
     first, second = (plane.moved_um[pair] - moved_um[pair]) * power + left_um
     return np.stack([(second - first) / float(np.ptp(plane.time_ms[pair])), power])
-
-
-def _clipped_share(iq: Complexes) -> float:
-    """Samples at a limit that several reach exactly, and those that the reader made NaN."""
-    parts = np.stack([iq.real, iq.imag])
-    is_clipped: Mask = ~np.isfinite(parts)
-    for limit in np.fmin.reduce(parts, axis=None), np.fmax.reduce(parts, axis=None):
-        if limit and np.count_nonzero(is_tied := parts == limit) >= _MIN_TIES:
-            is_clipped |= is_tied
-    return float(is_clipped.any(axis=0).mean())

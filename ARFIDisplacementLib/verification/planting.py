@@ -10,6 +10,7 @@ import numpy as np
 from ..core.arrays import Complexes, Floats, Mask
 from ..core.fan import Fan
 from ..pipeline.ensemble.carrier import Carrier
+from .clipping import clipped_like
 
 CONTRAST = 0.36
 """The lesions move this much less: cancer at 6.0 m/s in tissue at 4.8 (Morris et al. 2021)."""
@@ -109,6 +110,6 @@ def planted_iq(iq: Complexes, lost_um: Floats, carrier: Carrier) -> Complexes:
     planted = np.array(iq, np.complex64)
     for frame, shift_um in zip(planted, lost_um, strict=True):
         is_finite = np.isfinite(frame)
-        moved = carrier.undo(np.where(is_finite, frame, 0), shift_um)
+        moved = clipped_like(carrier.undo(np.where(is_finite, frame, 0), shift_um), frame)
         np.copyto(frame, moved, where=is_finite & (frame != 0) & (shift_um != 0))
     return planted

@@ -17,6 +17,7 @@ from ..core.arrays import Complexes, Floats, Mask
 from ..executors.threads import in_order
 from ..pipeline.ensemble.carrier import Carrier
 from .alignment import AlignedPlane, align
+from .clipping import clipped_like
 from .echoes import Echoes, describe_echoes
 from .motion import Motion, fit_motion
 
@@ -77,5 +78,5 @@ def _moved(plane: AlignedPlane, displacement_um: Floats, is_measured: Mask) -> C
         at_rest = plane.echo + 1j * plane.residual[frame]
         moved = plane.carrier.undo(at_rest, -displacement_um[frame])
         is_copied = is_measured & np.isfinite(recorded) & (recorded != 0)
-        iq[frame] = np.where(is_copied, moved * plane.gain, recorded)
+        iq[frame] = np.where(is_copied, clipped_like(moved * plane.gain, recorded), recorded)
     return iq

@@ -12,7 +12,7 @@ DATA_TITLES = {
     "push_um": "push",
 }
 _MAX_SCALE_ERROR = 0.1
-_SIGNIFICANT_LESION_MM = 5.0  # Half the diameter of the 0.5 ml that counts as significant.
+_SIGNIFICANT_LESION_MM = 5.0  # Half as wide as the 0.5 ml that counts as significant cancer.
 _MIN_WITHIN_TWO_STD = 0.9
 _MAX_STD_PER_ERROR = 1.5
 
@@ -22,11 +22,14 @@ def faults_of(found: Verification, method: str) -> list[str]:
     faults, scale = [], found.scale[method]
     if found.error_um[method] is None:
         return ["gave no estimate"]
+    if scale is not None and scale <= _MAX_SCALE_ERROR:
+        return [f"reads 1 µm as {scale:.2f}"]
     if scale is not None and abs(scale - 1) > _MAX_SCALE_ERROR:
         faults.append(f"reads {abs(scale - 1):.0%} too {'high' if scale > 1 else 'low'}")
-    size_mm = min(_SIGNIFICANT_LESION_MM, max(found.lesion_sizes_mm, default=0))
+    size_mm = _SIGNIFICANT_LESION_MM
     kept = [found.kept_at(method, size_mm, depth_mm) for depth_mm in found.lesion_depths_mm]
-    if known := sorted(each for each in kept if each is not None):
+    known = sorted(each for each in kept if each is not None)
+    if known and size_mm in found.lesion_sizes_mm:
         usual = known[len(known) // 2]
         if usual < MIN_KEPT * min(scale or 1, 1):
             faults.append(f"blurs, keeping {usual:.0%} of the contrast of a {size_mm:g} mm lesion")
@@ -90,9 +93,13 @@ def _cautions(found: Verification) -> str:
         faults = faults_of(found, method)
         inside = found.inside_training.get(method, {})
         if outside := [DATA_TITLES[name] for name, each in inside.items() if each is False]:
-            faults.append(f"is outside its training in {' and '.join(outside)}")
+            faults.append(f"is outside its training in {_listed(outside)}")
         if std_judgement(found, method) == "too small":
             faults.append("states too small a standard deviation")
         if faults:
             cautions.append(f"{title_of(method)} {', and '.join(faults)}")
     return f"Take care: {'; '.join(cautions)}." if cautions else ""
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

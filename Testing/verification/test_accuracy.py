@@ -1,6 +1,7 @@
 """What is stated without truth, against the truth."""
 
 from dataclasses import replace
+from math import erf
 
 import numpy as np
 import pytest
@@ -45,6 +46,14 @@ def test_attenuation_clutter_and_spoiled_frames_are_measured_or_left_out(phantom
     np.testing.assert_allclose(found.snr_db_by_depth, expected_db, atol=1.5)
     assert found.clutter_db == pytest.approx(-18, abs=3)
     assert_errors_are_true(found, case, truth_um)
+
+
+def test_clipping_is_measured_and_passes_neither_for_clutter_nor_for_blur(phantom):
+    found = arfi.verify(phantom(planes=1, troubles=Troubles(clipping_db=3), seed=39)[0])
+    # I and Q are normal with a variance of a half, and either may pass 3 dB.
+    assert found.clipped_share == pytest.approx(1 - erf(10 ** (3 / 20)) ** 2, rel=0.25)
+    assert found.verdict.endswith("CNN is outside its training in clipping.")
+    assert found.kept_at("loupas", 5, 15) > 0.85
 
 
 def test_a_planted_lesion_keeps_what_a_simulated_one_keeps(phantom, verified):
