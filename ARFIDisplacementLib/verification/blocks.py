@@ -9,11 +9,12 @@ from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes, Floats, Integers
 from ..scan_conversion.axis import Axis
 
-BLOCK_PLANES = 3
+BLOCK_PLANES = 5
 """The plane that is judged, with the neighbours that a method may use."""
 _MAX_BLOCKS = 5
 _MAX_HELD_SAMPLES = 60_000_000  # Half a gigabyte of I/Q.
-_RUNS_PER_PROCESSING = 1.1  # Of each plane in `process`. The other work takes the rest of 2.
+# Planes to process, for each plane of the sweep. All the work then takes under twice `process`.
+_RUNS_PER_PLANE = 0.8
 
 ReadBlock = Callable[[int, int, Sequence[int]], Complexes]
 """The I/Q of a block, a position in it and some frames."""
@@ -35,7 +36,7 @@ class Blocks:
         by_angle = Axis.angular(case.fan.angle_deg).first_recorded
         size = min(BLOCK_PLANES, len(by_angle))
         _, lines, samples = case.fan.shape
-        by_time = _RUNS_PER_PROCESSING * len(by_angle) / (runs * size)
+        by_time = _RUNS_PER_PLANE * len(by_angle) / (runs * size)
         by_memory = _MAX_HELD_SAMPLES / (size * np.count_nonzero(case.usable) * lines * samples)
         count = max(1, int(min(by_time, by_memory, _MAX_BLOCKS)))
         firsts = ((np.arange(count) + 0.5) * len(by_angle) / count - size / 2 + 0.5).astype(int)
