@@ -30,7 +30,9 @@ def write_summary(
     tables: Sequence[str] = (),
 ) -> None:
     """One section for each set of settings: results made differently are never pooled."""
-    failures = [row for row in rows if row.status == FAILED]
+    failures = [
+        *{(row.lesion_key, row.error): row for row in rows if row.status == FAILED}.values()
+    ]
     groups = grouped((row for row in rows if row.status != FAILED), lambda row: row.settings_id)
     reference = study.reference if study else None
     with figure_style():

@@ -99,7 +99,7 @@ def test_the_tables_other_volume_reaches_the_report_under_its_transforms(
 ):
     cohort, shown = make_cohort("a"), []
 
-    def write_review(review, path, *rest, gland, beside):
+    def write_review(review, path, *rest, beside, **others):
         shown.append(beside)
         path.touch()
 
