@@ -1,5 +1,6 @@
 """The speed of waves that have a closed form."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -8,9 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ARFIDisplacementLib import ArfiError, process, read
+from ARFIDisplacementLib import ArfiError, Volume, process, read
 from ARFIDisplacementLib.core.acquisition import Precomputed
+from ARFIDisplacementLib.pipeline.shear_wave import run
 from ARFIDisplacementLib.simulation import SHEAR_WAVES, Sequence, SimulatedCase, sphere_phantom
+from Testing.formats.writers import struct_array, write_qiba
 
 from .exact_waves import acquire, cylindrical_wave, group_speed_m_s, uniform
 
@@ -201,3 +204,39 @@ def test_the_finite_element_wave_has_our_sign_and_units_but_too_few_times(shared
     assert np.diff(front_mm) / np.diff(case.time_ms[1:]) == pytest.approx([1.86], rel=0.15)
     with pytest.raises(ArfiError, match="at least 5 usable frames"):
         measured(case)
+
+
+def test_each_plane_keeps_its_own_speed_in_any_order_and_run(monkeypatch):
+    """Planes 10° apart do not mix, and one without echoes is not filled from its neighbour."""
+    fast = acquire(uniform(cylindrical_wave(3.5)), **SHORT)
+    beams = [each.off_axis.read for each in (fast, plain_case(), plain_case(), fast)]
+    case = replace(
+        fast,
+        fan=replace(fast.fan, angle_deg=np.array([10.0, 0.0, 0.5, -10.0])),
+        off_axis=replace(fast.off_axis, read=lambda p, frames: beams[p](0, frames) * (p != 2)),
+    )
+    speed_m_s = measured(case).samples("shear_wave_speed")
+    expected = [group_speed_m_s(cylindrical_wave(each)) for each in (3.5, 2.5, 3.5)]
+    np.testing.assert_allclose(np.nanmean(speed_m_s[[0, 1, 3]], axis=(1, 2)), expected, rtol=0.05)
+    assert np.isnan(speed_m_s[2]).all()
+    monkeypatch.setattr(run, "_PLANES_PER_RUN", 1)
+    np.testing.assert_array_equal(measured(case).samples("shear_wave_speed"), speed_m_s)
+
+
+def test_the_command_prints_the_speed_of_a_qiba_phantom(run_arfi, tmp_path):
+    wavelength_mm, lines_mm = 0.385, 0.154 * np.arange(-64, 64)
+    case = acquire(uniform(WAVE), push_mm=[0], image_mm=lines_mm, offsets_mm=[], samples=48)
+    frame = {
+        "Size": [48, 128, 1],
+        "PDelta": np.array([0.154, 0, 0.154]) / wavelength_mm,
+        "Origin": np.array([lines_mm[0], 0, 10]) / wavelength_mm,
+    }
+    iq = 1000 * case.read_iq(0, range(len(case.time_ms)))
+    layout = {"PData": struct_array(frame, frame), "ne": float(len(iq)), "T": case.time_ms[:, None]}
+    path = write_qiba(tmp_path, 1, iq, **layout)
+    done = run_arfi(
+        "process", path, "--out", tmp_path / "out", "--shear-wave", "--method", "loupas"
+    )
+    printed = re.search(r"Region's speed: +(\S+) m/s", done.stdout)
+    assert float(printed[1]) == pytest.approx(SPEED_M_S, rel=0.03)
+    assert Volume.read(tmp_path / "out/shear_wave_speed.nrrd").unit == "m/s"
