@@ -2,12 +2,14 @@
 
 python -m Testing.benchmarks.verification errors --seeds 101 102 103
 python -m Testing.benchmarks.verification lesions --seeds 101 102
+python -m Testing.benchmarks.verification real --data FOLDER
 """
 
 import argparse
 import time
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
@@ -16,6 +18,7 @@ import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.simulation import Anatomy, Body, Troubles, prostate_case, random_patient
 from ARFIDisplacementLib.verification.accuracy import rms_um
 from ARFIDisplacementLib.verification.tuning import loupas_with
+from Testing.verification.real_echoes import disk_errors_um, liver_errors_um
 
 SNRS_DB = 5, 15, 25, 35
 TROUBLES = Troubles(attenuation_db_cm_mhz=0.5, clutter_db=-24, breathing_um_per_ms=2)
@@ -117,6 +120,14 @@ def lesions(seeds, planes, lines, mechanics, snrs_db):
             print(f"{troubled:d} {snr_db:2} {method:12} |", *cells, flush=True)
 
 
+def real(folder):
+    print("case, stated SNR | error: true, stated")
+    cases = {f"liver at {snr_db} dB": liver_errors_um(folder, snr_db) for snr_db in (10, 20, 30)}
+    for name, (found, true_um) in (cases | {"disk": disk_errors_um(folder)}).items():
+        cells = (f"{m} {um:.3f} {found.error_um[m]:.3f} |" for m, um in true_um.items())
+        print(f"{name}, {found.snr_db:.1f} |", *cells)
+
+
 def positions_ras(fan):
     angle_rad, radius_mm = np.radians(fan.angle_deg)[:, None, None], 10 + fan.depth_mm
     return radius_mm * np.sin(angle_rad), radius_mm * np.cos(angle_rad), fan.lateral_mm[:, None]
@@ -124,8 +135,9 @@ def positions_ras(fan):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["errors", "lesions"])
-    parser.add_argument("--seeds", type=int, nargs="+", required=True)
+    parser.add_argument("what", choices=["errors", "lesions", "real"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103, 104])
+    parser.add_argument("--data", type=Path, help="the folder of the liver and the disk")
     parser.add_argument("--planes", type=int, default=15)
     parser.add_argument("--lines", type=int, default=240)
     parser.add_argument("--mechanics", default="waves", choices=["waves", "prescribed"])
@@ -133,5 +145,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.what == "errors":
         errors(given.seeds, given.planes, given.lines)
+    elif given.what == "real":
+        real(given.data)
     else:
         lesions(given.seeds, given.planes, given.lines, given.mechanics, given.snr_db)
