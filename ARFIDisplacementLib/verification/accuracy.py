@@ -13,6 +13,8 @@ _MIN_PUSH_UM, _MIN_PUSH_PER_ERROR = 0.5, 0.2  # Below these, the scale is lost i
 def rms_um(error_um: Floats) -> float:
     """The RMS of each line without its ends, averaged over the lines, as in Chan et al. (2021).
 
+    A line counts as much as it has estimates, so that a few stray ones cannot decide the mean.
+
     Examples
     --------
     >>> rms_um(np.array([[1.0] * 40, [-3.0] * 40, [np.nan] * 40]))
@@ -22,7 +24,7 @@ def rms_um(error_um: Floats) -> float:
         error_um = error_um[..., _END_SAMPLES:-_END_SAMPLES]
     counts = np.isfinite(error_um).sum(axis=-1)
     squares = np.nansum(error_um.astype(float) ** 2, axis=-1)
-    return mean(np.sqrt(squares[counts > 0] / counts[counts > 0]))
+    return float(np.sqrt(squares * counts).sum() / counts.sum()) if counts.any() else np.nan
 
 
 def scale(error_um: Floats, truth_um: Floats) -> float:

@@ -19,7 +19,8 @@ def liver(path, snr_db):
     """The acquisition of one slice, at a quarter of its sampling rate, and its truth at 0.5 ms."""
     packed = path.read_bytes().partition(b"ElementDataFile = LOCAL\n")[2]
     rf = np.frombuffer(zlib.decompress(packed), "<i4").reshape(4, 128, 1536)[1].astype(float)
-    fine = fft.ifft(fft.rfft(rf), 8 * 1536)
+    passed = np.exp(-(((fft.rfftfreq(1536, 1 / 60e6) - CARRIER_HZ) / 4.5e6) ** 4))  # Demodulation.
+    fine = fft.ifft(fft.rfft(rf) * passed, 8 * 1536)
     fan = Fan(np.zeros(1), 0.1 * np.arange(128), STEP_MM * np.arange(0, 1536, 4), 10.0)
     from_lesion_mm = np.hypot(fan.lateral_mm[:, None] - 6, fan.depth_mm - 9)
     truth_um = (
