@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats
 from .stiffness_map import Patch, StiffnessMap
 
-# Chosen on the simulated patients of seeds below 100 (Testing/benchmarks/find.py).
+# Chosen on the simulated patients of seeds below 2000 (Testing/benchmarks/find.py).
 MIN_CONTRAST = 0.14
 CLEAR_CONTRAST = 0.2
 """A region with this much needs no other side, which may be as stiff, unseen or the same place."""
@@ -75,6 +75,10 @@ def evidence_for(
     each_way = [contrast_to(around[np.delete(is_level, way, 1).all(axis=1)]) for way in range(3)]
     if each_way[0] is None:  # Then it runs the whole length of the beam.
         each_way[0] = 0.0
+    levelled = stiffness.levelled[box]
+    inside, outside = (levelled[each & np.isfinite(levelled)] for each in (mask, shell))
+    if inside.size and outside.size and np.median(outside) > 0:
+        each_way.append(float(inside.mean() / np.median(outside) - 1))
     other_side = None
     if reflection is not None:
         voxels = stiffness.voxels_at(points_ras @ reflection[:3, :3].T + reflection[:3, 3])

@@ -39,7 +39,8 @@ class StiffRegion:
         surroundings are the tissue from 1.5 to 4 mm outside it.
     weakest_contrast : float
         The same against the surroundings along the beam, across the planes or along the probe,
-        whichever shows least. A streak from poor contact has none along the beam.
+        or with each line's offset taken out, whichever shows least. A streak from poor contact
+        has none along the beam, and a stripe from the patient's motion is such an offset.
     other_side_contrast : float or None
         The same against its mirror image, where that is known and measured.
     cnr : float

@@ -9,10 +9,12 @@ from scipy import ndimage
 
 from ..core.arrays import Floats, Integers, Mask
 from ..core.errors import ArfiError
+from ..core.fan import Fan
 from ..core.quantities import CORRECTED, MapKey
 from ..core.region import Box, bounding_box
 from ..estimators.kernels import box_sum
 from ..result import Result
+from ..result.depth_profile import depth_profile_um
 from ..scan_conversion import Grid, ScanConverter
 
 SPACING_MM = 0.5
@@ -24,6 +26,7 @@ _SURROUNDINGS_MM = (1.5, 4.0)
 # The shear wave spreads a patch beyond its edge, and a small patch, which is also fainter, the
 # most. So the edge lies under halfway up. Fitted to 18 simulated lesions.
 _EDGE_SHARE_BY_CORE = ((0.45, 0.75), (0.45, 0.26))
+_OFFSET_QUANTILE = 0.65  # Above the median, which a long lesion would lower.
 _SOFT_END_QUANTILE, _MIN_LINE_SHARE = 0.8, 0.7
 
 
@@ -39,10 +42,14 @@ class Patch:
 
 @dataclass(frozen=True, eq=False)
 class StiffnessMap:
-    """`values` are lightly smoothed, and NaN without an estimate. Stiff tissue is low."""
+    """`values` are lightly smoothed, and NaN without an estimate. Stiff tissue is low.
+
+    `levelled` is without the offset that each line has over its whole depth.
+    """
 
     values: Floats
     unsmoothed: Floats
+    levelled: Floats
     grid: Grid
 
     @classmethod
@@ -51,15 +58,11 @@ class StiffnessMap:
             raise ArfiError("This result holds B-mode only, so no stiff region can be found in it.")
         if method not in (None, *result.methods):
             raise ArfiError(f"This result has no {method!r}. It has {', '.join(result.methods)}.")
-        fan, samples = result.fan, result.samples(MapKey(CORRECTED, method or result.methods[0]))
-        known = np.isfinite(samples)
-        sums, counts = np.where(known, samples, np.float32(0)), known.astype(np.float32)
-        for axis, along_mm in ((1, fan.lateral_mm), (2, fan.depth_mm)):
-            length = SPACING_MM * (len(along_mm) - 1) / (float(np.ptp(along_mm)) or 1)
-            sums, counts = box_sum(sums, length, axis), box_sum(counts, length, axis)
+        fan, method = result.fan, method or result.methods[0]
         converter = ScanConverter(fan, Grid.around([fan], SPACING_MM))
-        means = np.where(counts > 0, sums / np.maximum(counts, 1e-9), np.nan)
-        coarse = converter(_without_unpushed_lines(means), 1).array
+        corrected = _averaged(result.samples(MapKey(CORRECTED, method)), fan)
+        coarse = converter(_without_unpushed_lines(corrected), 1).array
+        levelled = converter(_levelled(_averaged(result.samples(method), fan), fan), 1).array
         smooth, support = _smoothed(coarse, _SMOOTHING_MM / SPACING_MM)
         swept = ndimage.gaussian_filter(
             converter.inside * np.float32(1), _SMOOTHING_MM / SPACING_MM, mode="constant"
@@ -68,6 +71,7 @@ class StiffnessMap:
         return cls(
             np.where(is_known, smooth, np.nan),
             np.where(np.isfinite(coarse), coarse, smooth),
+            levelled,
             converter.grid,
         )
 
@@ -140,6 +144,22 @@ class StiffnessMap:
         outside_mm = ndimage.distance_transform_edt(~mask, SPACING_MM)
         is_near = outside_mm < _SURROUNDINGS_MM[0]
         return Patch(wide, mask, is_near, known & ~is_near & (outside_mm <= _SURROUNDINGS_MM[1]))
+
+
+def _averaged(samples: Floats, fan: Fan) -> Floats:
+    """Over a voxel of the map, so that no sample is skipped."""
+    known = np.isfinite(samples)
+    sums, counts = np.where(known, samples, np.float32(0)), known.astype(np.float32)
+    for axis, along_mm in ((1, fan.lateral_mm), (2, fan.depth_mm)):
+        length = SPACING_MM * (len(along_mm) - 1) / (float(np.ptp(along_mm)) or 1)
+        sums, counts = box_sum(sums, length, axis), box_sum(counts, length, axis)
+    return np.where(counts > 0, sums / np.maximum(counts, 1e-9), np.nan)
+
+
+def _levelled(samples_um: Floats, fan: Fan) -> Floats:
+    """Motion that the filter missed shifts a whole line, and shows where the push is weak."""
+    profile_um = depth_profile_um(samples_um, fan)
+    return (samples_um - _quantile(samples_um - profile_um, _OFFSET_QUANTILE)) / profile_um
 
 
 def _without_unpushed_lines(corrected: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
     python -m Testing.benchmarks.find --cache /tmp/find
 
-Odd seeds are troubled, and even ones clean. The limits were chosen on seeds below 100, so the
+Odd seeds are troubled, and even ones clean. The limits were chosen on seeds below 2000, so the
 figures of the manual come from others. A lesion counts if it is 5 mm or more across and, in the
 true displacement, moves at least 25% less than its healthy site. It is found if a region's centre
 lies in it or their Dice is 0.25 or more. A region that matches no lesion and no nodule is false.
@@ -69,7 +69,7 @@ def score(case, result, truth_um, regions, counts, dices, name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(1000, 1040))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(2000, 2040))
     parser.add_argument("--lesions", type=int, help="In each patient. By default, none to three.")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from ARFIDisplacementLib import ArfiError, find_stiff_regions, read_segmentation
 from ARFIDisplacementLib.contrast.gland import gland_among
 from ARFIDisplacementLib.contrast.stiff_regions import stiff_region_at
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
-from Testing.contrast.tissue import ellipsoid, painted_result, within
+from Testing.contrast.tissue import ellipsoid, focal_gain_um, painted_result, within
 
 SHALLOW, DEEP = (5, 16, -4), (-9, 30, 4)
 
@@ -49,6 +49,14 @@ def test_regions_are_found_at_any_depth_with_their_size_and_the_clearest_first(r
 )
 def test_nothing_else_is_listed(relative):
     assert find_stiff_regions(painted_result(relative, noise_um=1.0)) == []
+
+
+def test_a_stripe_of_leftover_motion_is_not_listed_where_the_push_is_weak():
+    def stripe(p):
+        across = np.exp(-((np.arctan2(p[..., 0], p[..., 1]) / 0.3) ** 2) - (p[..., 2] / 3) ** 2)
+        return 1 - 1.1 * across / focal_gain_um(np.hypot(p[..., 0], p[..., 1]) - 10)
+
+    assert find_stiff_regions(painted_result(stripe)) == []
 
 
 def test_regions_on_both_sides_do_not_hide_each_other():
