@@ -45,7 +45,6 @@ def since_rest_ms(case: Acquisition, time_ms: float) -> float:
 
 
 def _significant(value: float, error: float) -> float:
-    """Zero if noise explains the value, and otherwise the value without the noise's power."""
-    if not abs(value) > _MIN_STANDARD_ERRORS * error:
-        return 0.0
-    return float(np.sign(value) * np.sqrt(value**2 - error**2))
+    """Zero if noise explains the value. It shrinks if it only just passes, as luck helped."""
+    least = _MIN_STANDARD_ERRORS * error
+    return float(np.sign(value) * np.sqrt(value**2 - least**2)) if abs(value) > least else 0.0
