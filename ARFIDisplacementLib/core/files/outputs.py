@@ -56,7 +56,7 @@ def replacing_files(
 
     Examples
     --------
-    >>> folder = getfixture("tmp_path")
+    >>> folder = Path("cohort")
     >>> def write_table():
     ...     with replacing_files(folder, inputs=["cases.csv"]) as draft:
     ...         (draft / "cohort.csv").write_text("case,cnr")
