@@ -1,16 +1,17 @@
-"""Biases that all methods have on the case, but not on its replica."""
+"""Errors that methods have on the case, but not on its replica."""
 
 import numpy as np
 
 from ..core.acquisition import Acquisition
 from ..core.arrays import Floats
-from .accuracy import mean, ratio_and_error
+from .accuracy import mean, ratio_and_error, rms_um
 from .record import TUNED_LOUPAS
 from .trials import Trials
 
 _CLUTTER_BANDS = 4
 _MAX_CLUTTER = 0.5
 _MIN_STANDARD_ERRORS = 3.0
+_CHANCE_POWER_RATIO = 1.2  # Two draws of the noise in one plane seldom differ by more.
 
 
 def clutter_bias_um(trials: Trials) -> Floats:
@@ -36,6 +37,17 @@ def recovery_bias_um(case: Acquisition, trials: Trials) -> float:
     copied_um = trials.push_um + trials.error_um[TUNED_LOUPAS]
     difference_um = mean(trials.recorded_um[TUNED_LOUPAS] - copied_um)
     return _significant(speed * since_ms + difference_um, error * since_ms)
+
+
+def unexplained_um(trials: Trials, method: str) -> float:
+    """How much more a method differs from tuned Loupas on the case than on its replica.
+
+    A replica is simpler than tissue, which flatters a method that relies on that simplicity.
+    """
+    on_replica = trials.error_um[method] - trials.error_um[TUNED_LOUPAS]
+    on_case = trials.recorded_um[method] - trials.recorded_um[TUNED_LOUPAS] + 0 * on_replica
+    excess_um2 = rms_um(on_case) ** 2 - _CHANCE_POWER_RATIO * rms_um(on_replica) ** 2
+    return float(np.sqrt(excess_um2)) if excess_um2 > 0 else 0.0
 
 
 def since_rest_ms(case: Acquisition, time_ms: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.acquisition import Acquisition
 from ..core.arrays import Floats
 from .accuracy import depth_bands, mean, quantile, rms_um, scale
-from .bias import clutter_bias_um, recovery_bias_um
+from .bias import clutter_bias_um, recovery_bias_um, unexplained_um
 from .planting import CONTRAST
 from .recovery import kept_and_clarity, smallest_lesion_mm
 from .trials import Trials
@@ -20,7 +20,10 @@ def score_methods(case: Acquisition, trials: Trials) -> dict[str, Any]:
     bias_um = clutter_bias_um(trials) + recovery_bias_um(case, trials)
     scores: dict[str, Any] = {"std_um": {}, "within_two_std": {}}
     for method, error_um in trials.error_um.items():
-        for name, value in _score(case, trials, method, error_um + bias_um).items():
+        error_um = error_um + bias_um
+        if (seen_um := rms_um(error_um)) > 0:
+            error_um *= np.hypot(1, unexplained_um(trials, method) / seen_um)
+        for name, value in _score(case, trials, method, error_um).items():
             scores.setdefault(name, {})[method] = value
     return scores | {
         "tuned_kernel": trials.tuned_kernel,
