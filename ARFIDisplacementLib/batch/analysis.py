@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.errors import ArfiError
-from ..core.segment_names import fold
+from ..core.text import fold
 from .cases import SUMMARY_FILE, CohortCase
 from .notes import with_notes
 from .rows import FAILED, FINDER, NO_BACKGROUND, Row

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..formats.paths import located, naming
 from ..formats.segmentation import Segmentation
 from ..formats.text import read_text, table_lines

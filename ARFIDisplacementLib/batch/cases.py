@@ -11,7 +11,7 @@ from typing import Any
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.files import IMAGE_SUFFIXES
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..formats.discovery import find_cases
 from ..formats.duplicates import duplicates
 from ..formats.registry import DATA_SUFFIXES

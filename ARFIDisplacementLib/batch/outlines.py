@@ -13,7 +13,7 @@ from ..contrast.readings import Reading
 from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.region import Segment, bounding_box, region_on, voxel_mm3
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..formats.segmentation import Segmentation
 
 # Any other name, such as "Segment_1", may be a lesion, and never passes for a read without one.

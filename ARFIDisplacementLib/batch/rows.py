@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.quantities import DISPLACEMENT
-from ..core.segment_names import fold
+from ..core.text import fold
 from .spreadsheet import write_csv
 
 OK, UNSEGMENTED, FAILED, PENDING = "ok", "no segmentation", "failed", "pending"

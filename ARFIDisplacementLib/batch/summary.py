@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..core.quantities import DISPLACEMENT, QUANTITIES
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..estimators import method_title
 from ..figures import figure_style
 from ..review.page import embedded, write_page

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.progress import Progress, silent
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..result import RESULT_FILE
 from .cases import CohortCase, cases_in_folder, readings_beside, segmentation_stem, stem_of
 

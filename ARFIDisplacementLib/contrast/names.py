@@ -5,7 +5,7 @@ import unicodedata
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..core.segment_names import fold
+from ..core.text import fold
 
 MIRROR_PREFIX = "Mirror of "
 STIFF_REGION = "Stiff region"

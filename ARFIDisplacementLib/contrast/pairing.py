@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import TypeVar
 
 from ..core.errors import ArfiError
-from ..core.segment_names import fold
+from ..core.text import fold
 from .names import MIRROR_PREFIX, Role, meaning_of
 
 Key = TypeVar("Key", bound=Hashable)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import ArfiError
 from ..core.region import Segment
-from ..core.segment_names import fold
+from ..core.text import fold
 from ..formats.segmentation import Segmentation, read_segmentation
 from .gland import Gland, gland_among
 from .mirror import MIRROR, midline_reflection, mirror_image

@@ -15,7 +15,7 @@ from ..core.errors import ArfiError
 from ..core.files import image_suffix
 from ..core.files.image import read_image, write_image
 from ..core.region import Segment, bounding_box
-from ..core.segment_names import fold
+from ..core.text import fold
 
 MAX_LABELS = 1000
 SCORE_TAG = "ARFI.Score"

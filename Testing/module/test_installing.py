@@ -26,6 +26,7 @@ NOT_IN_SLICER = (
     "nrrd",
     "onnxruntime",
     "tqdm",
+    "xxhash",
 )
 
 # Like Slicer's macro, it copies each file to its relative path under one folder.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...core.segment_names import fold
+from ...core.text import fold
 from ..rows import Row, grouped
 from .detection import Detection
 

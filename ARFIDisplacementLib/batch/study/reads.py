@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import dist, isfinite
 
-from ...core.segment_names import fold
+from ...core.text import fold
 from ..rows import FAILED, Row, grouped
 
 UNNAMED = "unnamed"

@@ -16,7 +16,7 @@ from vtkmodules.vtkImagingCore import vtkImageReslice
 from ...core.arrays import Floats
 from ...core.errors import ArfiError
 from ...core.region import Segment, bounding_box
-from ...core.segment_names import fold
+from ...core.text import fold
 from . import bridge
 
 LABELMAP = "Binary labelmap"
