@@ -115,8 +115,6 @@ def _beams_per_push(recording: Recording, facts: Mapping[str, Any]) -> int | Non
     """Of the stored lines. A push's position without this number means one push for them all."""
     stored = recording.shape[2]
     beams = recording.beams_per_push or facts.get("lines_per_push")
-    if beams and beams > stored:
-        raise ArfiError(f"lines_per_push is {beams}, but the data has {stored} lines.")
     if not beams and isinstance(offsets := facts.get("beam_offset_mm"), list | np.ndarray):
         return np.size(offsets)
     if not beams and isinstance(facts.get("push_lateral_mm"), dict):

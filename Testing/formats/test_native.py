@@ -30,6 +30,13 @@ def test_a_file_with_only_the_required_fields_is_read(tmp_path):
     truth.assert_target_is_right_and_superior(truth.shift_um(acquisition), acquisition.fan)
 
 
+def test_a_file_with_fewer_lines_than_one_push_is_read(tmp_path):
+    whole = read(write_native(tmp_path / "whole.h5"))
+    lines = whole.fan.shape[1]
+    native.write(replace(whole, lines_per_push=lines + 1), tmp_path / "part.h5")
+    np.testing.assert_array_equal(truth.all_iq(read(tmp_path / "part.h5")), truth.baseband())
+
+
 def test_real_scanner_data_is_read_as_stored(shared_data):
     path = shared_data / "rotating_disk.h5"
     with h5py.File(path) as file:

@@ -1,5 +1,6 @@
 """Named arrays in an HDF5, MAT or NumPy file, behind one interface."""
 
+import threading
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     import h5py
 
 MAX_NPZ_ARRAY_BYTES = 2**31
+# NumPy parses headers with `ast`, which can fail when two threads use it.
+_NUMPY_HEADERS = threading.Lock()
 
 
 class _Container(Protocol):
@@ -109,7 +112,7 @@ class _Hdf5:
 class _Npy:
     def __init__(self, path: Path) -> None:
         # Only the header: on Windows, mapping a truncated file fails as if memory had run out.
-        with path.open("rb") as file:
+        with _NUMPY_HEADERS, path.open("rb") as file:
             major, _ = npy.read_magic(file)
             read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
             shape, is_fortran, dtype = read_header(file)
@@ -138,6 +141,6 @@ class _Npz:
                 "Save it as .npy or HDF5."
             )
         if key not in self._loaded:
-            with np.load(self._path, allow_pickle=False) as archive:
+            with _NUMPY_HEADERS, np.load(self._path, allow_pickle=False) as archive:
                 self._loaded[key] = np.asarray(archive[key])
         return self._loaded[key]
