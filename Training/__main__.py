@@ -16,7 +16,7 @@ from .evaluate import SECTIONS, Evaluation
 from .probe import Probe
 from .tables import markdown
 
-_NETWORK = click.Choice(["cnn_image", "cnn_line", "chan2021"])
+_NETWORK = click.Choice(["cnn_ensemble", "cnn_image", "cnn_line", "chan2021"])
 _COUNT = click.IntRange(1)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -38,7 +38,7 @@ def main() -> None:
 @click.argument("recipe", type=click.Choice(list(dataset.DEFAULT_CASES)))
 @_out_folder
 @click.option("--cases", nargs=3, type=click.IntRange(0), help="Training, validation and test.")
-@click.option("--probe", type=_FILE, help="A TOML file that narrows or moves the broad recipe.")
+@click.option("--probe", type=_FILE, help="A TOML file that describes the scanner.")
 @click.option("--workers", type=_COUNT, help="Local processes.  [default: one for each core]")
 @_seed
 @_scheduler
@@ -51,9 +51,9 @@ def generate(
     seed: int,
     scheduler: str | None,
 ) -> None:
-    """Simulate a dataset: "paper" for chan2021, "broad" for the default networks."""
+    """Simulate a dataset: "stacks" for cnn_ensemble, "paper" for chan2021, else "broad"."""
     if probe and recipe == "paper":
-        raise ArfiError(f"{probe}: the paper's recipe has its own probe. Use the broad recipe.")
+        raise ArfiError(f"{probe}: the paper's recipe has its own probe. Use another recipe.")
     chosen = dataset.Recipe(recipe, seed, Probe.read(probe) if probe else None)
     counts, executor = cases or dataset.DEFAULT_CASES[recipe], choose_executor(scheduler, workers)
     with progress_bar() as progress:
@@ -69,6 +69,9 @@ def generate(
 @click.option("--batch-size", type=_COUNT)
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True))
 @click.option("--start-from", type=click.Path(exists=True), help="A .weights.h5 file.")
+@click.option(
+    "--grow-from", type=click.Path(exists=True), help="Those of cnn_image, for cnn_ensemble."
+)
 @_seed
 @_bfloat16
 def train(out: Path, **settings: Any) -> None:
@@ -115,7 +118,7 @@ def evaluate(
 @main.command("fine-tune")
 @click.argument("probe", type=_FILE)
 @_out_folder
-@click.option("--cases", type=_COUNT, default=2000, show_default=True)
+@click.option("--cases", type=_COUNT, default=500, show_default=True)
 @click.option("--steps", type=_COUNT, default=3000, show_default=True)
 @_seed
 @_scheduler

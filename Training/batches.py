@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
-from ARFIDisplacementLib.core.arrays import Floats
+from ARFIDisplacementLib.core.arrays import Floats, Mask
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators import chan2021, features
-from ARFIDisplacementLib.estimators.cnn import pad_lines
+from ARFIDisplacementLib.estimators.network import pad_lines
 from ARFIDisplacementLib.simulation.pairs import SimulatedPair
+
+from .broad import PairWithLesions
 
 Batch = tuple[Floats, Floats]
 
 _WHOLE_IMAGE_SHARE = 0.6
 _LINES_FROM_EACH_IMAGE = 8
+_SURROUNDINGS_MM = 2.5
+_FAINTEST_SIGMAS = 4.0
 
 
 def paper_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
@@ -25,7 +31,7 @@ def paper_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Bat
     return inputs, chan2021.upsample(truth_um, chan2021.SAMPLES_PER_PERIOD).astype(np.float32)
 
 
-def image_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
+def image_batch(pairs: Sequence[PairWithLesions], rng: np.random.Generator) -> Batch:
     """Whole images mostly; sometimes fewer lines, so that any count of them works."""
     lines = len(pairs[0].reference)
     count = lines if rng.random() < _WHOLE_IMAGE_SHARE else rng.integers(1, lines)
@@ -33,7 +39,7 @@ def image_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Bat
     return _stacked([_example(pair, kept[None, :], rng) for pair in pairs], padded=True)
 
 
-def line_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batch:
+def line_batch(pairs: Sequence[PairWithLesions], rng: np.random.Generator) -> Batch:
     """Some lines of each image, taken alone. The line network does not look across them."""
     step = len(pairs[0].reference) // _LINES_FROM_EACH_IMAGE
     kept = np.arange(_LINES_FROM_EACH_IMAGE)[:, None] * step + rng.integers(step)
@@ -41,29 +47,57 @@ def line_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Batc
     return _stacked(examples, padded=False)
 
 
-def _example(pair: SimulatedPair, lines: np.ndarray, rng: np.random.Generator) -> Floats:
-    """Features, then three maps for the loss: the wanted output, its unit, and its weight."""
+def _example(pair: PairWithLesions, lines: np.ndarray, rng: np.random.Generator) -> Floats:
+    """Features, then the maps for the loss."""
     reference, tracked, truth_um = pair.reference[lines], pair.tracked[lines], pair.truth_um[lines]
+    lesions = pair.lesion_weights[lines]
     swap, mirror, upturn = rng.random(3) < 0.5
     if swap:
         reference, tracked, truth_um = tracked, reference, -truth_um
     if mirror:
         reference, tracked, truth_um = reference[:, ::-1], tracked[:, ::-1], truth_um[:, ::-1]
+        lesions = lesions[:, ::-1]
     if upturn:
         reference, tracked = reference[..., ::-1].conj(), tracked[..., ::-1].conj()
-        truth_um = -truth_um[..., ::-1]
+        truth_um, lesions = -truth_um[..., ::-1], lesions[..., ::-1]
     found = features.extract(
         np.ascontiguousarray(reference), np.ascontiguousarray(tracked), pair.sampling
     )
 
-    wanted_um = truth_um - found.coarse_um
-    scale = found.scale_um / np.median(found.scale_um)
+    maps = [
+        loss_maps(*each, np.ones(each[0].shape, bool), pair.sampling)
+        for each in zip(found.coarse_um, found.scale_um, truth_um, lesions, strict=True)
+    ]
+    return np.concatenate([found.channels, maps], axis=1)
+
+
+def loss_maps(
+    coarse_um: Floats,
+    scale_um: Floats,
+    truth_um: Floats,
+    lesions: Floats,
+    is_usable: Mask,
+    sampling: Sampling,
+) -> Floats:
+    """For one image: the wanted output, its unit, each sample's weight, and the lesions' pattern.
+
+    The pattern times the error sums to the share of their contrast that lesions lose.
+    """
+    unit_um = np.median(scale_um[is_usable])
+    wanted_um, scale = (truth_um - coarse_um) * is_usable, scale_um / unit_um
     # Shadows and wrapped phase have errors that would drown all others.
-    weight = (
-        1 / (1 + (scale / 4) ** 2) / (1 + (wanted_um / (80 * pair.sampling.wavelength_mm)) ** 6)
-    )
-    targets = np.stack([wanted_um / found.scale_um, scale, weight], axis=1, dtype=np.float32)
-    return np.concatenate([found.channels, targets], axis=1)
+    is_near = 1 / (1 + (wanted_um / (80 * sampling.wavelength_mm)) ** 6)
+    weight = is_usable * is_near / (1 + (scale / 6) ** 2)
+
+    lesions, pattern = lesions * is_usable, np.zeros_like(weight)
+    if lesions.any():
+        sigmas = _SURROUNDINGS_MM / np.array([sampling.line_spacing_mm, sampling.sample_spacing_mm])
+        detail = (truth_um - gaussian_filter(truth_um, sigmas, truncate=2.5)) / unit_um
+        # A lesion that noise hides must not be guessed at.
+        hidden = _FAINTEST_SIGMAS**2 * lesions * scale**2
+        pattern = lesions * detail / ((lesions * (detail**2 + hidden)).sum() + 1e-9)
+        pattern *= min(lesions.sum(), 1)
+    return np.stack([wanted_um / scale_um, scale, weight, pattern], dtype=np.float32)
 
 
 def _stacked(examples: list[Floats], *, padded: bool) -> Batch:

@@ -1,11 +1,13 @@
 """The default network's training images: many scanners, tissues, motions and flaws."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import fft
 
 from ARFIDisplacementLib.core.arrays import Complexes, Floats
+from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators import working_rate
 from ARFIDisplacementLib.simulation.beam import Beam, Scan
 from ARFIDisplacementLib.simulation.imaging import Imager, complex_noise, rms
@@ -18,7 +20,8 @@ from ARFIDisplacementLib.simulation.pairs import (
     paper_field,
     true_um,
 )
-from ARFIDisplacementLib.simulation.scatterers import Points, scatter
+from ARFIDisplacementLib.simulation.scatterers import Points, line_points, scatter
+from ARFIDisplacementLib.simulation.shapes import Ellipsoid
 
 from . import fields
 from .fields import log_uniform
@@ -27,31 +30,40 @@ from .probe import Probe
 LINES, SAMPLES = 64, 96
 _PAPER_SHARE = 0.3
 _PROSTATE_PROBE_SHARE = 0.35
-_PROSTATE_PROBE = Probe(
+PROSTATE_PROBE = Probe(
     (4.6e6, 5.4e6), (0.95, 1.1), (0.15, 0.17), (8, 45), (0.3, 0.45), (0.5, 0.9), (1.0, 1.8)
 )
 
 
-def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> SimulatedPair:
+@dataclass(frozen=True, eq=False)
+class PairWithLesions(SimulatedPair):
+    lesion_weights: Floats
+
+
+def broad_pair(rng: np.random.Generator, probe: Probe | None = None) -> PairWithLesions:
     """One image at the network's working rate. By default, the prostate probe is favoured."""
     if probe is None:
         draw = rng.random()
         if draw < _PAPER_SHARE:
             scan = Scan(LINES, SAMPLES)
             snr_db = rng.uniform(*PAPER_SNR_DB)
-            return image_pair(rng, paper_field(rng, scan), scan, PAPER_BEAM, snr_db)
-        probe = _PROSTATE_PROBE if rng.random() < _PROSTATE_PROBE_SHARE else Probe()
+            pair = image_pair(rng, paper_field(rng, scan), scan, PAPER_BEAM, snr_db)
+            return PairWithLesions(**vars(pair), lesion_weights=np.zeros_like(pair.truth_um))
+        probe = PROSTATE_PROBE if rng.random() < _PROSTATE_PROBE_SHARE else Probe()
 
-    scan, beam = _scanner(rng, probe)
-    kind = (fields.ellipsoids, fields.arfi, fields.rigid)[rng.choice(3, p=(0.5, 0.41, 0.09))]
-    field = fields.with_background(rng, kind(rng, scan, beam), scan)
-    frames = _frames(rng, field, scan, beam, rng.uniform(*probe.snr_db))
+    scan, beam = scanner(rng, probe)
+    kind = rng.choice(3, p=(0.4, 0.53, 0.07))
+    lesions = fields.random_lesions(rng, scan, half_height_mm=0) if kind == 1 else []
+    makers = fields.ellipsoids, partial(fields.arfi, lesions=lesions), fields.rigid
+    field = fields.with_background(rng, makers[kind](rng, scan, beam), scan)
+    frames = _frames(rng, field, lesions, scan, beam, rng.uniform(*probe.snr_db))
     reference, tracked, sampling = working_rate.split(frames[0], frames[1], scan.sampling)[0]
-    truth_um = true_um(field, scan)[:, :: working_rate.decimation(scan.sampling)]
-    return SimulatedPair(reference, tracked, truth_um, sampling)
+    step = working_rate.decimation(scan.sampling)
+    weights = step * fields.lesion_weights(lesions, line_points(scan))[:, ::step]
+    return PairWithLesions(reference, tracked, true_um(field, scan)[:, ::step], sampling, weights)
 
 
-def _scanner(rng: np.random.Generator, probe: Probe) -> tuple[Scan, Beam]:
+def scanner(rng: np.random.Generator, probe: Probe) -> tuple[Scan, Beam]:
     def sometimes(chance: float, low: float, high: float, otherwise: float = 0) -> float:
         return rng.uniform(low, high) if rng.random() < chance else otherwise
 
@@ -96,13 +108,18 @@ def _scanner(rng: np.random.Generator, probe: Probe) -> tuple[Scan, Beam]:
 
 
 def _frames(
-    rng: np.random.Generator, field: Field, scan: Scan, beam: Beam, snr_db: float
+    rng: np.random.Generator,
+    field: Field,
+    lesions: list[Ellipsoid],
+    scan: Scan,
+    beam: Beam,
+    snr_db: float,
 ) -> Complexes:
     """Both frames, with each flaw of real echoes in some share of the images."""
     sigmas_mm = beam.axial_sigma_mm, beam.lateral_sigma_mm, beam.elevation_sigma_mm
     per_cell = rng.uniform(2, 5) if rng.random() < 0.12 else rng.uniform(8, 20)
     points = scatter(rng, scan, beam, per_cell / ((2 * np.pi) ** 1.5 * np.prod(sigmas_mm)))
-    imager = Imager(scan, beam, points, _amplitudes(rng, points, scan))
+    imager = Imager(scan, beam, points, amplitudes(rng, points, scan, lesions))
     slide_um = rng.normal(size=2) * 100 * np.array(sigmas_mm[1:]) * (rng.random() < 0.15)
     tracked = imager.echo(
         field(imager.points, imager.push),
@@ -128,7 +145,7 @@ def _frames(
         noise = np.stack([other_speckle(), other_speckle()])
     else:
         noise = complex_noise(rng, frames.shape, 1)
-        noise = _band_limited(rng, noise, scan) if kind < 0.45 else noise
+        noise = band_limited(rng, noise, scan.sampling) if kind < 0.45 else noise
     if rng.random() < 0.15:
         noise[0] *= rng.uniform(0.3, 1)  # averaged references
     frames += noise * 10 ** (-snr_db / 20)
@@ -140,9 +157,14 @@ def _frames(
     return frames
 
 
-def _amplitudes(rng: np.random.Generator, points: Points, scan: Scan) -> Floats:
-    """Speckle, sometimes with cysts, bright bodies, reflectors and a shadow."""
+def amplitudes(
+    rng: np.random.Generator, points: Points, scan: Scan, lesions: list[Ellipsoid]
+) -> Floats:
+    """Speckle, sometimes with dark lesions, cysts, bright bodies, reflectors and a shadow."""
     amplitude = rng.standard_normal(len(points.depth_mm), np.float32)
+    for body in lesions:
+        if rng.random() < 0.5:
+            amplitude *= 1 + (10 ** (rng.uniform(-19, 4) / 20) - 1) * body.share(points)
     if rng.random() < 0.55:
         return amplitude
     for _ in range(rng.integers(1, 4)):
@@ -161,9 +183,9 @@ def _amplitudes(rng: np.random.Generator, points: Points, scan: Scan) -> Floats:
     return amplitude
 
 
-def _band_limited(rng: np.random.Generator, noise: Complexes, scan: Scan) -> Complexes:
+def band_limited(rng: np.random.Generator, noise: Complexes, sampling: Sampling) -> Complexes:
     """Noise that has passed the receive filter."""
-    carriers = fft.fftfreq(scan.samples) * scan.sampling.samples_per_period
+    carriers = fft.fftfreq(noise.shape[-1]) * sampling.samples_per_period
     passed = np.exp(-0.5 * (carriers / rng.uniform(0.2, 0.5)) ** 2).astype(np.float32)
     filtered = fft.ifft(fft.fft(noise) * passed)
     return filtered / rms(filtered)

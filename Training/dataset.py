@@ -1,10 +1,11 @@
-"""Simulated frame pairs on disk, in seeded shards, so that a stopped run can go on."""
+"""Simulated cases on disk, in seeded shards, so that a stopped run can go on."""
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +16,24 @@ from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.executors import Executor
 from ARFIDisplacementLib.simulation.pairs import SimulatedPair, paper_pair
 
-from .broad import broad_pair
+from .broad import PairWithLesions, broad_pair
 from .probe import Probe
+from .stacks import Stack, random_stack
 
 SPLITS = ("train", "validation", "test")
-DEFAULT_CASES = {"paper": (26_000, 2_000, 2_000), "broad": (10_000, 200, 0)}
-_CASES_PER_SHARD = 200
+DEFAULT_CASES = {
+    "paper": (26_000, 2_000, 2_000),
+    "broad": (10_000, 200, 0),
+    "stacks": (2_000, 50, 0),
+}
+_CASE_TYPES = {"paper": SimulatedPair, "broad": PairWithLesions, "stacks": Stack}
+_CASES_PER_SHARD = {"paper": 200, "broad": 200, "stacks": 50}
 _RECIPE_FILE = "recipe.json"
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides a dataset's cases. `name` is "paper" or "broad"."""
+    """All that decides a dataset's cases. `name` is a key of `DEFAULT_CASES`."""
 
     name: str
     seed: int = 0
@@ -53,10 +60,11 @@ def generate(
         raise ArfiError(f"{folder}: holds data of another recipe or seed. Choose a new folder.")
     with atomic_file(folder / _RECIPE_FILE) as draft:
         draft.write_text(json.dumps(asdict(recipe)))
+    size = _CASES_PER_SHARD[recipe.name]
     wanted = [
-        (split, first, min(_CASES_PER_SHARD, count - first))
+        (split, first, min(size, count - first))
         for split, count in reversed(list(zip(SPLITS, cases, strict=True)))
-        for first in range(0, count, _CASES_PER_SHARD)
+        for first in range(0, count, size)
     ]
     missing = [shard for shard in wanted if not _shard_path(folder, *shard).exists()]
     for done, outcome in enumerate(executor.map(partial(_simulate, recipe), missing), start=1):
@@ -68,19 +76,21 @@ def generate(
         progress(done / len(missing), "Simulating")
 
 
-def load(folder: Path, split: str, cases: int | None = None) -> list[SimulatedPair]:
+def load(folder: Path, split: str, cases: int | None = None) -> list[Any]:
     """A split's cases, or its first so many."""
-    pairs: list[SimulatedPair] = []
+    found: list[Any] = []
+    case_type = _CASE_TYPES[Recipe.of(folder).name]
     for path in sorted(folder.glob(f"{split}-*.npz")):
-        if cases and len(pairs) >= cases:
+        if cases and len(found) >= cases:
             break
         with np.load(path) as shard:
-            frames = zip(shard["reference"], shard["tracked"], shard["truth_um"], strict=True)
-            for arrays, settings in zip(frames, shard["sampling"].tolist(), strict=True):
-                pairs.append(SimulatedPair(*arrays, Sampling(*settings)))
-    if not pairs:
+            arrays = dict(shard)
+        for case, settings in enumerate(arrays.pop("sampling").tolist()):
+            own = {name: values[case] for name, values in arrays.items()}
+            found.append(case_type(**own, sampling=Sampling(*settings)))
+    if not found:
         raise ArfiError(f"{folder}: there are no {split} cases here. Run `generate` first.")
-    return pairs[:cases]
+    return found[:cases]
 
 
 def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:
@@ -89,19 +99,21 @@ def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:
 
 def _simulate(recipe: Recipe, shard: tuple[str, int, int]) -> dict[str, np.ndarray]:
     split, first, count = shard
-    makers: dict[str, Callable[[np.random.Generator], SimulatedPair]] = {
+    makers: dict[str, Callable[[np.random.Generator], Any]] = {
         "paper": paper_pair,
         "broad": partial(broad_pair, probe=recipe.probe),
+        "stacks": partial(random_stack, probe=recipe.probe),
     }
-    pairs = [
+    cases = [
         makers[recipe.name](np.random.default_rng([recipe.seed, SPLITS.index(split), case]))
         for case in range(first, first + count)
     ]
     settings = [
         (each.sampling_frequency_hz, each.carrier_hz, each.sound_speed_m_s, each.line_spacing_mm)
-        for each in (pair.sampling for pair in pairs)
+        for each in (case.sampling for case in cases)
     ]
     return {"sampling": np.array(settings)} | {
-        name: np.stack([getattr(pair, name) for pair in pairs])
-        for name in ("reference", "tracked", "truth_um")
+        field.name: np.stack([getattr(case, field.name) for case in cases])
+        for field in fields(cases[0])
+        if field.name != "sampling"
     }

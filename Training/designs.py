@@ -4,52 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from ARFIDisplacementLib.simulation.pairs import SimulatedPair
-
-from . import batches, networks
+from . import batches, networks, stack_batches
 from .soap import Soap
-
-# The share of errors that two standard deviations hold.
-_COVERAGE = 0.95
-
-
-def relative_error_loss(targets: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
-    """The log of each image's RMS error, so that a gain of 1% counts alike at every SNR.
-
-    The second output learns the log of the standard deviation, by quantile regression.
-    """
-    wanted, scale, weight = tf.unstack(targets, num=3, axis=-1)
-    error = outputs[..., 0] - wanted
-    squared = tf.reduce_sum(weight * (error * scale) ** 2, (1, 2)) / tf.reduce_sum(weight, (1, 2))
-    accuracy = 0.5 * tf.reduce_mean(tf.math.log(squared + 2e-4))
-
-    excess = tf.math.log(tf.stop_gradient(tf.abs(error)) / 2 + 1e-6) - outputs[..., 1]
-    pinball = tf.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess)
-    return accuracy + tf.reduce_mean(pinball * tf.sign(scale))
-
-
-LOSSES = {
-    "l1": keras.losses.MeanAbsoluteError(),
-    "l2": keras.losses.MeanSquaredError(),
-    "log-cosh": keras.losses.LogCosh(),
-    "relative": relative_error_loss,
-}
 
 
 @dataclass(frozen=True)
 class Design:
     recipe: str
     build: Callable[[], keras.Model]
-    batch: Callable[[Sequence[SimulatedPair], np.random.Generator], batches.Batch]
+    batch: Callable[[Sequence[Any], np.random.Generator], batches.Batch]
     batch_size: int
     loss: str
     optimizer: Callable[..., keras.optimizers.Optimizer]
     learning_rate: float
+    pool: Callable[[Sequence[Any], np.random.Generator], Sequence[Any]] = lambda cases, rng: cases
+    """From cases to what batches are drawn from. It is made anew at each checkpoint."""
 
 
 _soap = partial(Soap, global_clipnorm=2.0, weight_decay=0.01)
@@ -61,6 +35,16 @@ DESIGNS = {
         "broad", networks.cnn_image, batches.image_batch, 8, "relative", _soap, 2e-3
     ),
     "cnn_line": Design("broad", networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
+    "cnn_ensemble": Design(
+        "stacks",
+        networks.cnn_ensemble,
+        stack_batches.stack_batch,
+        8,
+        "relative",
+        _soap,
+        2e-3,
+        stack_batches.example_pool,
+    ),
 }
 
 
@@ -71,4 +55,15 @@ def shipped_weights(network: str) -> Path:
 def restore(network: str, weights: Path) -> keras.Model:
     model = DESIGNS[network].build()
     model.load_weights(weights)
+    return model
+
+
+def grown_from_image_network(weights: Path) -> keras.Model:
+    """An ensemble network that starts out by doing what this image network does."""
+    model = networks.cnn_ensemble()
+    for grown, known in zip(model.weights, restore("cnn_image", weights).weights, strict=True):
+        values = grown.numpy()
+        values[..., : known.shape[-1]] = 0
+        values[tuple(map(slice, known.shape))] = known.numpy()
+        grown.assign(values)
     return model

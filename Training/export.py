@@ -10,7 +10,6 @@ import tf2onnx
 
 from ARFIDisplacementLib.core.errors import ArfiError
 from ARFIDisplacementLib.core.files.atomic import atomic_file
-from ARFIDisplacementLib.estimators.features import Channel
 from ARFIDisplacementLib.estimators.network import METADATA_KEY, MODEL_VERSION
 
 from .dataset import Recipe
@@ -36,7 +35,7 @@ def export_run(folder: Path, destination: Path) -> None:
     else:
         settings = "carrier_hz", "samples_per_period", "line_spacing_mm"
         ranges = {name: getattr(probe or Probe(), name) for name in settings}
-        shape = [None, len(Channel), None, None]
+        shape = [None, model.input.shape[-1], None, None]
         function = tf.function(
             lambda inputs: tf.transpose(model(tf.transpose(inputs, [0, 2, 3, 1])), [0, 3, 1, 2])
         )

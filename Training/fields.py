@@ -49,7 +49,7 @@ def random_ellipsoid(rng: np.random.Generator, scan: Scan, diameter_mm: float) -
     return Ellipsoid(centre_mm, semi_axes_mm.tolist(), log_uniform(rng, 0.3, 2.5))
 
 
-def arfi(rng: np.random.Generator, scan: Scan, beam: Beam) -> Field:
+def arfi(rng: np.random.Generator, scan: Scan, beam: Beam, lesions: list[Ellipsoid]) -> Field:
     """A push for each group of lines, with focal gain, lesions and uneven tissue."""
     flat = rng.random() < 0.35
     middle_mm = scan.depth_mm.mean()
@@ -61,12 +61,7 @@ def arfi(rng: np.random.Generator, scan: Scan, beam: Beam) -> Field:
         lateral_sigma_mm=100 if flat else log_uniform(rng, 2.2, 12) * beam.lateral_sigma_mm,
         elevation_sigma_mm=100 if flat else log_uniform(rng, 2.2, 12) * beam.elevation_sigma_mm,
     )
-    area_mm2 = np.ptp(scan.depth_mm) * (np.ptp(scan.lateral_mm) + 4)
-    lesions = [
-        (random_ellipsoid(rng, scan, log_uniform(rng, 1.5, 12)), rng.uniform(0.2, 0.8))
-        for _ in range(min(rng.poisson(area_mm2 / 150), 6))
-    ]
-    lesions = [(body, 1 / ratio**0.5 if rng.random() < 0.15 else ratio) for body, ratio in lesions]
+    ratios = [compliance_ratio(rng) for _ in lesions]
     waves = rng.normal(size=(6, 3)) / log_uniform(rng, 0.7, 4), rng.uniform(0, 2 * np.pi, 6)
     unevenness = log_uniform(rng, 0.01, 0.12) * (rng.random() < 0.4)
     # Late frames: the displacement has travelled sideways as a shear wave.
@@ -74,7 +69,7 @@ def arfi(rng: np.random.Generator, scan: Scan, beam: Beam) -> Field:
 
     def field(points: Points, index: np.ndarray) -> Floats:
         values_um = push.displacement_um(points, scan.push_lateral_mm[index] + travelled_mm)
-        for body, ratio in lesions:
+        for body, ratio in zip(lesions, ratios, strict=True):
             values_um = values_um * (1 + (ratio - 1) * body.share(points))
         for wave, phase in zip(*waves, strict=True) if unevenness else ():
             turn = sum(float(per_mm) * axis for per_mm, axis in zip(wave, points, strict=True))
@@ -96,3 +91,32 @@ def with_background(rng: np.random.Generator, field: Field, scan: Scan) -> Field
         return field(seen, push) + offsets_um[push]
 
     return moved
+
+
+def random_lesions(rng: np.random.Generator, scan: Scan, half_height_mm: float) -> list[Ellipsoid]:
+    """None to five of 1.5 to 12 mm, within this distance of the plane. Small ones are usual."""
+    area_mm2 = np.ptp(scan.depth_mm) * (np.ptp(scan.lateral_mm) + 2)
+    lesions = []
+    for _ in range(min(rng.poisson(area_mm2 / 70), 5)):
+        diameter_mm = 1.5 * 8 ** rng.beta(1, 1.6)
+        body = random_ellipsoid(rng, scan, diameter_mm)
+        lateral_mm, elevation_mm, depth_mm = body.centre_mm
+        centre_mm = lateral_mm, elevation_mm + rng.uniform(-0.6, 0.6) * half_height_mm, depth_mm
+        edge_mm = min(log_uniform(rng, 0.1, 2.5), diameter_mm / 2)
+        lesions.append(Ellipsoid([float(each) for each in centre_mm], body.semi_axes_mm, edge_mm))
+    return lesions
+
+
+def compliance_ratio(rng: np.random.Generator) -> float:
+    """Of a lesion to its surroundings. Most are stiff."""
+    ratio = rng.uniform(0.2, 0.85)
+    return float(ratio**-0.5 if rng.random() < 0.15 else ratio)
+
+
+def lesion_weights(lesions: list[Ellipsoid], points: Points) -> Floats:
+    """Positive in each lesion's core. Each sums to about 1, so that small ones count as much."""
+    weights = np.zeros(np.broadcast_shapes(*(np.shape(axis) for axis in points)), np.float32)
+    for body in lesions:
+        is_core = body.depth_inside_mm(points) > 0.15 * min(body.semi_axes_mm)
+        weights += is_core / (is_core.sum() + 25)
+    return weights

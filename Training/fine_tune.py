@@ -1,4 +1,4 @@
-"""The shipped image network, adapted to one probe."""
+"""The shipped ensemble network, adapted to one probe."""
 
 from pathlib import Path
 
@@ -27,16 +27,16 @@ def fine_tune(
 ) -> Path:
     """Simulate, train and export in `folder`, and return the model's path."""
     data, model = folder / "data", folder / "model.onnx"
-    recipe, counts = dataset.Recipe("broad", seed, probe), (cases, max(1, cases // 20), 0)
+    recipe, counts = dataset.Recipe("stacks", seed, probe), (cases, max(1, cases // 20), 0)
     dataset.generate(recipe, counts, data, executor, part_of(progress, 0, 0.3))
     run = Run(
-        "cnn_image",
+        "cnn_ensemble",
         str(data),
         steps,
         seed,
         cases,
         learning_rate=_LEARNING_RATE,
-        start_from=str(shipped_weights("cnn_image")),
+        start_from=str(shipped_weights("cnn_ensemble")),
         bfloat16=bfloat16,
     )
     train(run, folder / "run", part_of(progress, 0.3, 1))

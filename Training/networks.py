@@ -7,6 +7,7 @@ import tensorflow as tf
 from keras import KerasTensor as Tensor
 from keras import layers
 
+from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS
 from ARFIDisplacementLib.estimators.features import Channel
 
 PAPER_WIDTHS = (16, 32, 48, 64)
@@ -59,19 +60,26 @@ def _residual(x: Tensor, depth_dilation: int = 1, lines: int = 3, line_dilation:
 
 
 def cnn_image() -> keras.Model:
-    """A residual U-Net from (line, sample, feature) to a correction and a log deviation.
+    """From a pair's features, as (line, sample, feature), to a correction and a log deviation."""
+    return _u_net(len(Channel), full_width=16, quarter_width=32)
 
-    Only lines are strided. Depth is dilated, so that cutting it moves no other estimate.
-    """
-    inputs = keras.Input((None, None, len(Channel)), name="inputs")
-    full = _conv(16, 1)(inputs)
+
+def cnn_ensemble() -> keras.Model:
+    """The same for one component of an ensemble, with the planes beside it."""
+    return _u_net(CHANNELS, full_width=32, quarter_width=48)
+
+
+def _u_net(channels: int, *, full_width: int, quarter_width: int) -> keras.Model:
+    """Only lines are strided. Depth is dilated, so that cutting it moves no other estimate."""
+    inputs = keras.Input((None, None, channels), name="inputs")
+    full = _conv(full_width, 1)(inputs)
     half = _conv(32, (2, 3), strides=(2, 1))(inputs)
     half = _residual(_residual(half))
-    quarter = _conv(32, (2, 1), strides=(2, 1))(half)
+    quarter = _conv(quarter_width, (2, 1), strides=(2, 1))(half)
     for depth_dilation, line_dilation in (2, 1), (4, 1), (8, 2), (2, 1):
         quarter = _residual(quarter, depth_dilation, line_dilation=line_dilation)
     half = _residual(half + _RepeatLines()(_conv(32, 1)(quarter)))
-    full = layers.ReLU()(full + _RepeatLines()(_conv(16, 1)(half)))
+    full = layers.ReLU()(full + _RepeatLines()(_conv(full_width, 1)(half)))
     return keras.Model(inputs, _conv(2, (3, 1), kernel_initializer="zeros")(full))
 
 

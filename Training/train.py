@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -12,10 +13,10 @@ import tensorflow as tf
 from ARFIDisplacementLib.core.errors import ArfiError
 from ARFIDisplacementLib.core.files.atomic import atomic_file
 from ARFIDisplacementLib.core.progress import Progress, silent
-from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from . import dataset
-from .designs import DESIGNS, LOSSES, Design, restore
+from .designs import DESIGNS, Design, grown_from_image_network, restore
+from .losses import LOSSES
 
 WEIGHTS_FILE = "model.weights.h5"
 _RUN_FILE, _CHECKPOINT_FILE, _HISTORY_FILE = "run.json", "checkpoint.npz", "history.csv"
@@ -37,6 +38,7 @@ class Run:
     batch_size: int | None = None
     start_from: str | None = None
     bfloat16: bool = False
+    grow_from: str | None = None
 
     @classmethod
     def of(cls, folder: Path) -> "Run":
@@ -52,8 +54,11 @@ def train(run: Run, folder: Path, progress: Progress = silent) -> None:
     design = DESIGNS[run.network]
     if dataset.Recipe.of(Path(run.data)).name != design.recipe:
         raise ArfiError(f"{run.data}: {run.network} needs data from `generate {design.recipe}`.")
-    pairs = dataset.load(Path(run.data), "train", run.cases)
-    validation = dataset.load(Path(run.data), "validation", _VALIDATION_CASES)
+    if run.grow_from and (run.start_from or run.network != "cnn_ensemble"):
+        raise ArfiError("Only cnn_ensemble can grow from other weights, and not with --start-from.")
+    cases = dataset.load(Path(run.data), "train", run.cases)
+    held_out = dataset.load(Path(run.data), "validation", _VALIDATION_CASES)
+    validation = design.pool(held_out, np.random.default_rng(0))
     with atomic_file(folder / _RUN_FILE) as draft:
         draft.write_text(json.dumps(asdict(run), indent=2))
 
@@ -62,15 +67,17 @@ def train(run: Run, folder: Path, progress: Progress = silent) -> None:
     history = _resume(variables, folder / _CHECKPOINT_FILE)
     signature = [
         tf.TensorSpec([None] * (array.ndim - 2) + [None, array.shape[-1]])
-        for array in design.batch(pairs[:1], np.random.default_rng(0))
+        for array in design.batch(validation[:1], np.random.default_rng(0))
     ]
     learn = tf.function(lambda *batch: _learn(model, *batch), input_signature=signature)
 
-    losses = []
+    losses: list[float] = []
     for step in range(int(model.optimizer.iterations), run.steps):
         rng = np.random.default_rng([run.seed, step])
-        chosen = rng.integers(len(pairs), size=run.batch_size or design.batch_size)
-        losses.append(float(learn(*design.batch([pairs[case] for case in chosen], rng))))
+        if not losses:
+            pool = design.pool(cases, rng)
+        chosen = rng.integers(len(pool), size=run.batch_size or design.batch_size)
+        losses.append(float(learn(*design.batch([pool[case] for case in chosen], rng))))
         progress((step + 1) / run.steps, f"Loss {np.mean(losses):.3f}")
         if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == run.steps:
             validation_loss = _mean_loss(model, design, validation)
@@ -82,7 +89,10 @@ def train(run: Run, folder: Path, progress: Progress = silent) -> None:
 def _compiled(run: Run, design: Design) -> keras.Model:
     keras.utils.set_random_seed(run.seed)
     keras.config.set_dtype_policy("mixed_bfloat16" if run.bfloat16 else "float32")
-    model = restore(run.network, Path(run.start_from)) if run.start_from else design.build()
+    if run.grow_from:
+        model = grown_from_image_network(Path(run.grow_from))
+    else:
+        model = restore(run.network, Path(run.start_from)) if run.start_from else design.build()
     keras.config.set_dtype_policy("float32")
     warmup_steps = min(200, run.steps // 10)
     rate = run.learning_rate or design.learning_rate
@@ -101,9 +111,9 @@ def _learn(model: keras.Model, inputs: tf.Tensor, targets: tf.Tensor) -> tf.Tens
     return loss
 
 
-def _mean_loss(model: keras.Model, design: Design, pairs: Sequence[SimulatedPair]) -> float:
+def _mean_loss(model: keras.Model, design: Design, cases: Sequence[Any]) -> float:
     rng, size = np.random.default_rng(0), design.batch_size
-    batches = (design.batch(pairs[at : at + size], rng) for at in range(0, len(pairs), size))
+    batches = (design.batch(cases[at : at + size], rng) for at in range(0, len(cases), size))
     losses = [
         model.loss(targets, tf.cast(model(inputs), tf.float32)) for inputs, targets in batches
     ]

@@ -110,9 +110,7 @@ class Settings:
         "[default: as late as the ensemble allows]",
         range=(0.001, 1e5),
     )
-    denoise: bool = _setting(
-        True, "Let the CNN use neighbouring times and planes, where they differ by noise alone."
-    )
+    denoise: bool = _setting(True, "Let the CNN use all frames and the neighbouring planes.")
     mask: bool = _setting(True, "Give no estimate where the echoes cannot be tracked.")
     normalize: str | None = _setting(
         None,

@@ -18,7 +18,7 @@ from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
 _WINDOW_SAMPLES, _WINDOW_LINES = 9, 5
-_EPSILON = np.float32(1e-30)
+EPSILON = np.float32(1e-30)
 _MIN_SCALE_RAD = 1e-3
 
 
@@ -51,27 +51,44 @@ class Features:
     coarse_um: Floats
     scale_um: Floats
 
+    def estimate(self, outputs: Floats) -> tuple[Floats, Floats]:
+        """Displacement and its standard deviation, from outputs shaped (image, 2, line, sample)."""
+        std_um = self.scale_um * np.exp(np.clip(outputs[:, 1], -8, 4))
+        return self.coarse_um + self.scale_um * outputs[:, 0], std_um
+
 
 def extract(reference: Complexes, tracked: Complexes, sampling: Sampling) -> Features:
     """Features of I/Q shaped (image, line, sample), at one to two samples per carrier period."""
-    sample_spacing_um = 1e3 * sampling.sample_spacing_mm
-    echo_rad = echo_rad_per_sample(_smooth(axial_lag_one(reference, tracked)), sampling)
-    um_per_rad = sample_spacing_um / echo_rad
-    coarse_um = -angle(_smooth(tracked * reference.conj())) * um_per_rad
-    aligned = undo_shift(tracked, coarse_um, sampling)
+    aligned, coarse_um, echo_rad = align(reference, tracked, sampling)
+    return describe(aligned + reference, aligned - reference, coarse_um, echo_rad, sampling)
 
-    echo, change = aligned + reference, aligned - reference
+
+def align(
+    reference: Complexes, tracked: Complexes, sampling: Sampling
+) -> tuple[Complexes, Floats, Floats]:
+    """The tracked frame without a wide estimate; that estimate; the echo's radians per sample."""
+    echo_rad = echo_rad_per_sample(window_sum(axial_lag_one(reference, tracked)), sampling)
+    um_per_rad = 1e3 * sampling.sample_spacing_mm / echo_rad
+    coarse_um = -angle(window_sum(tracked * reference.conj())) * um_per_rad
+    return undo_shift(tracked, coarse_um, sampling), coarse_um, echo_rad
+
+
+def describe(
+    echo: Complexes, change: Complexes, coarse_um: Floats, echo_rad: Floats, sampling: Sampling
+) -> Features:
+    """Features of the sum and the difference of two frames that `coarse_um` has aligned."""
+    um_per_rad = 1e3 * sampling.sample_spacing_mm / echo_rad
     amplitude = np.abs(echo)
-    local_power = _smooth(amplitude**2) + _EPSILON
-    scale_rad = 2 * np.sqrt(_smooth(np.abs(change) ** 2) / (local_power + _EPSILON))
+    local_power = window_sum(amplitude**2) + EPSILON
+    scale_rad = 2 * np.sqrt(window_sum(np.abs(change) ** 2) / (local_power + EPSILON))
     scale_rad = np.clip(scale_rad, _MIN_SCALE_RAD, np.pi)
     scale_um = scale_rad * um_per_rad
-    images, lines, samples = echo.shape
-    rms = np.sqrt(local_power / _window_total(lines, samples))
-    direction = echo * (1 / (amplitude + _EPSILON))
+    images, lines, samples = change.shape
+    rms = np.sqrt(local_power / window_total(lines, samples))
+    direction = echo * (1 / (amplitude + EPSILON))
     amplitude /= rms
     # The change in the echo's own frame: amplitude along the real axis, phase along the other.
-    change *= direction.conj()
+    change = change * direction.conj()
     change *= 2 / (rms * scale_rad)
     softened_inverse = amplitude / (amplitude**2 + 0.04)
 
@@ -105,11 +122,11 @@ def extract(reference: Complexes, tracked: Complexes, sampling: Sampling) -> Fea
 
 
 @lru_cache(maxsize=4)
-def _window_total(lines: int, samples: int) -> Floats:
-    return _smooth(np.ones((lines, samples), np.float32))
+def window_total(lines: int, samples: int) -> Floats:
+    return window_sum(np.ones((lines, samples), np.float32))
 
 
-def _smooth(array: Array) -> Array:
+def window_sum(array: Array) -> Array:
     """Sum over a triangular window."""
     for _ in range(2):
         array = box_sum(box_sum(array, _WINDOW_SAMPLES, axis=-1), _WINDOW_LINES, axis=-2)

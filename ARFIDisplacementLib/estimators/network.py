@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.sampling import Sampling
@@ -17,6 +19,7 @@ from ..executors.threads import available_cores
 MODELS_FOLDER = Path(__file__).with_name("models")
 METADATA_KEY = "arfi"
 MODEL_VERSION = 1
+_LINE_MULTIPLE = 4  # A U-Net halves its lines twice.
 _OUT_OF_MEMORY = re.compile("bad.alloc|(failed to|cannot) allocate|out.?of.?memory", re.IGNORECASE)
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 
@@ -34,6 +37,10 @@ class Network:
         with _out_of_memory_as_in_python():
             return self.session.run(None, {"inputs": inputs})[0]
 
+    def on_images(self, channels: Floats) -> Floats:
+        """Run a U-Net on (image, channel, line, sample), with any number of lines."""
+        return self(pad_lines(channels))[:, :, : channels.shape[2]]
+
     def covers(self, setting: str, value: float) -> bool:
         low, high = self.ranges[setting]
         return low * 0.999 <= value <= high * 1.001
@@ -49,6 +56,12 @@ class Network:
                     f"{high:g}, and this data has {value:g}. Use Loupas (method loupas), "
                     "which takes any."
                 )
+
+
+def pad_lines(channels: Floats) -> Floats:
+    """Add empty lines up to the multiple that a U-Net takes."""
+    missing = -channels.shape[-2] % _LINE_MULTIPLE
+    return np.pad(channels, ((0, 0), (0, 0), (0, missing), (0, 0))) if missing else channels
 
 
 def shipped_file(kind: str) -> Path:

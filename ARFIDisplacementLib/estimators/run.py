@@ -16,6 +16,7 @@ from ..core.quantities import QUANTITIES
 from ..core.sampling import Sampling
 from ..core.settings import MATCHED_LOUPAS, METHOD_SETS, MethodFunction, Settings
 from . import network, own_function
+from .components import ComponentEstimator
 from .frame_pairs import Estimator, on_any_pair
 from .table import IMPORTED, METHODS, Method, matched_to, method_named
 
@@ -100,7 +101,7 @@ def methods_of(settings: Settings) -> list[Method]:
             f'There is no method "{unknown[0]}". Choose from {", ".join([*METHODS, *METHOD_SETS])}'
             ", or give a function of your own."
         )
-    # Summed steps have no reliable standard deviation to weigh neighbours by.
+    # Progressive tracking is for echoes that change too much to be summed over frames.
     may_denoise = settings.denoise and settings.tracking == "anchored"
     methods = {
         method.name: replace(method, is_denoised=method.is_denoised and may_denoise)
@@ -150,6 +151,15 @@ def prepare(
         estimator = module.prepare(sampling, own, threads)
     reach_lines = ceil((settings.kernel_lines - 1) / 2) if method_named(method).has_kernel else None
     return partial(on_any_pair, estimator, sampling, reach_lines)
+
+
+def prepare_for_components(
+    method: str, sampling: Sampling, settings: Settings, threads: int | None = None
+) -> ComponentEstimator:
+    """The same for a method whose line in the table has `is_denoised`."""
+    own = replace(settings, model=_own_model(method, settings))
+    module = import_module(f".{METHODS[method].module}", __package__)
+    return module.prepare_for_components(sampling, own, threads)
 
 
 def model_sha256(settings: Settings) -> dict[str, str]:

@@ -28,6 +28,18 @@ def undo_shift(iq: Complexes, displacement_um: Floats | float, sampling: Samplin
     return envelope
 
 
+def change_per_um(iq: Complexes, sampling: Sampling) -> Complexes:
+    """How the I/Q, shaped (..., sample), changes as the tissue moves away from the probe."""
+    count, reach = iq.shape[-1], _REACH_SAMPLES
+    padded = zero_padded(iq, reach)
+    slope = iq * np.asarray(1j * sampling.carrier_rad_per_sample, np.complex64)
+    for lag, tap in enumerate(_taps()[0].tolist(), 1):
+        slope += tap * (
+            padded[..., reach + lag :][..., :count] - padded[..., reach - lag :][..., :count]
+        )
+    return slope * (-1e-3 / sampling.sample_spacing_mm)
+
+
 def phasor(phase_rad: Floats) -> Complexes:
     """`exp(1j * phase)` through the real sine and cosine, which NumPy vectorises."""
     phase_rad = np.asarray(phase_rad, np.float32)

@@ -46,7 +46,14 @@ class Method:
 METHODS = {
     method.name: method
     for method in [
-        Method("cnn", "CNN", "cnn", ("cnn_image", "cnn_line"), gives_std=True, is_denoised=True),
+        Method(
+            "cnn",
+            "CNN",
+            "cnn",
+            ("cnn_ensemble", "cnn_image", "cnn_line"),
+            gives_std=True,
+            is_denoised=True,
+        ),
         Method("loupas", "Loupas", "loupas", has_kernel=True),
         Method("ncc", "NCC", "ncc", has_kernel=True),
         Method("chan2021", "Chan 2021", "chan2021", ("chan2021",), max_displacement_um=10),

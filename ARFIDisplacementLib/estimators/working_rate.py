@@ -27,32 +27,38 @@ def split(
     step = decimation(sampling)
     if step == 1:
         return [(reference, tracked, sampling)]
-    reference, tracked = _low_pass(reference, step), _low_pass(tracked, step)
-    frequency_hz = np.broadcast_to(sampling.demodulation_frequency_hz, reference.shape[-1:])
-    slower = replace(sampling, sampling_frequency_hz=sampling.sampling_frequency_hz / step)
+    reference, tracked = low_pass(reference, step), low_pass(tracked, step)
     return [
-        (
-            np.ascontiguousarray(reference[..., start::step]),
-            np.ascontiguousarray(tracked[..., start::step]),
-            replace(slower, demodulation_frequency_hz=frequency_hz[start::step]),
-        )
-        for start in range(min(step, reference.shape[-1]))
+        (np.ascontiguousarray(reference[..., at]), np.ascontiguousarray(tracked[..., at]), slower)
+        for at, slower in copies(sampling, reference.shape[-1])
     ]
 
 
-def merge(copies: list[Floats]) -> Floats:
+def copies(sampling: Sampling, samples: int) -> list[tuple[slice, Sampling]]:
+    """The samples of each copy of a line, and their sampling."""
+    step = decimation(sampling)
+    frequency_hz = np.broadcast_to(sampling.demodulation_frequency_hz, samples)
+    slower = replace(sampling, sampling_frequency_hz=sampling.sampling_frequency_hz / step)
+    slices = [slice(start, None, step) for start in range(min(step, samples))]
+    return [(at, replace(slower, demodulation_frequency_hz=frequency_hz[at])) for at in slices]
+
+
+def merge(estimates: list[Floats]) -> Floats:
     """Interleave the copies' estimates, and average out their disagreement."""
-    step = len(copies)
+    step = len(estimates)
     if step == 1:
-        return copies[0]
-    count = sum(copy.shape[-1] for copy in copies)
-    merged = np.empty((*copies[0].shape[:-1], count), np.float32)
-    for start, copy in enumerate(copies):
+        return estimates[0]
+    count = sum(copy.shape[-1] for copy in estimates)
+    merged = np.empty((*estimates[0].shape[:-1], count), np.float32)
+    for start, copy in enumerate(estimates):
         merged[..., start::step] = copy
     return box_sum(merged, step, axis=-1) / box_sum(np.ones(count, np.float32), step, axis=-1)
 
 
-def _low_pass(iq: Complexes, step: int) -> Complexes:
+def low_pass(iq: Complexes, step: int) -> Complexes:
+    """Without the frequencies that every `step`-th sample cannot hold."""
+    if step == 1:
+        return iq
     reach = _FILTER_REACH * step
     taps = np.sinc(np.arange(-reach, reach + 1) / step) * np.kaiser(2 * reach + 1, 3)
     padded, count = zero_padded(iq, reach), iq.shape[-1]

@@ -8,9 +8,11 @@ from importlib import import_module
 from .. import __version__
 from ..core.acquisition import Sweep
 from ..core.settings import Settings
+from ..estimators.ensemble_loupas import EnsembleLoupas
 from ..estimators.run import methods_of, model_sha256
 from ..result import Provenance
 from .ensemble.schedule import EARLIEST_RECOVERY_MS, Schedule
+from .ensemble.time_basis import TimeBasis
 
 _VERSIONS_OF = ("numpy", "scipy", "h5py", "onnxruntime")
 
@@ -19,20 +21,27 @@ def describe_estimation(
     schedule: Schedule,
     spoiled: Sequence[int],
     settings: Settings,
-    matched_kernel: tuple[float, float] | None,
+    basis: TimeBasis | None,
+    matched: EnsembleLoupas | None,
 ) -> Provenance:
     processing = {
         "References": _references(schedule),
         "Frames left out": _frames_left_out(schedule, spoiled),
         "Motion filter": _motion_filter(schedule, settings),
     }
-    if matched_kernel:
-        processing["Matched Loupas"] = "{:.1f} wavelengths by {:.1f} lines".format(*matched_kernel)
+    if basis:
+        frames, count = basis.curves.shape
+        processing["Frames combined"] = f"{frames}, in {count} component{'s' * (count > 1)}"
+    matched_kernel = (matched.kernel_wavelengths, matched.kernel_lines) if matched else None
+    if matched:
+        size = f"{matched.kernel_wavelengths:.1f} wavelengths by {matched.kernel_lines:.1f} lines"
+        planes = matched.thickness_mm / matched.plane_step_mm
+        processing["Matched Loupas"] = f"{size} by {planes:.1f} planes" if planes > 1 else size
     return Provenance(
         model_sha256=model_sha256(settings),
         processing=processing,
         motion_filtered=schedule.removes_motion,
-        denoised=[each.name for each in methods_of(settings) if each.is_denoised],
+        denoised=[each.name for each in methods_of(settings) if each.is_denoised and basis],
         matched_kernel=matched_kernel,
     )
 

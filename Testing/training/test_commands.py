@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from click.testing import CliRunner
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.estimators import network
-from ARFIDisplacementLib.estimators.features import Channel
+from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS
 from Testing.estimators.speckle import INNER, banded, estimate, step_found_um
+from Testing.pipeline.ensemble.echoes import acquire
 from Training import dataset
 from Training.__main__ import main
 
@@ -40,9 +42,16 @@ def test_fine_tuning_gives_a_model_for_a_probe_that_the_shipped_one_refuses(tmp_
     found_um = estimate(frames, "cnn", model=tmp_path / "model.onnx", **rates)
     assert found_um[INNER].mean() == pytest.approx(2, rel=0.05)
     assert step_found_um(found_um, is_high) > 0.5 * 2
-    inputs = np.random.default_rng(0).standard_normal((1, len(Channel), 8, 32), np.float32)
-    tuned, shipped = (network.load("cnn_image", own, 1) for own in (tmp_path / "model.onnx", None))
+    inputs = np.random.default_rng(0).standard_normal((1, CHANNELS, 8, 32), np.float32)
+    tuned, shipped = (
+        network.load("cnn_ensemble", own, 1) for own in (tmp_path / "model.onnx", None)
+    )
     assert not np.allclose(tuned(inputs), shipped(inputs), atol=1e-3), "it was trained"
+    case = acquire(lines=8, samples=48)
+    fan = replace(case.fan, lateral_mm=case.fan.lateral_mm / 3.2, depth_mm=case.fan.depth_mm / 3.6)
+    case = replace(case, fan=fan, demodulation_frequency_hz=18e6)
+    result = arfi.process(case, model=tmp_path / "model.onnx")
+    assert np.nanmean(result.samples("cnn")) == pytest.approx(8 / 3.6, rel=0.05)
     for refused in rates, {"model": tmp_path / "model.onnx"}:
         with pytest.raises(arfi.ArfiError, match="Use Loupas"):
             estimate(frames, "cnn", **refused)

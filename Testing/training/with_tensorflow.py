@@ -6,23 +6,36 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib.estimators import network
+from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS
+from ARFIDisplacementLib.estimators.features import Channel
 from ARFIDisplacementLib.executors import LocalExecutor
 from ARFIDisplacementLib.simulation.pairs import paper_pair
 from Testing.estimators.speckle import estimate, shifted
 from Training import dataset, train
-from Training.designs import DESIGNS, restore, shipped_weights
+from Training.broad import broad_pair
+from Training.designs import DESIGNS, grown_from_image_network, restore, shipped_weights
 from Training.export import export_run
+from Training.stacks import random_stack
 
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_the_keras_weights_and_the_shipped_model_agree(name):
     rng = np.random.default_rng(0)
-    inputs, _ = DESIGNS[name].batch([paper_pair(rng, lines=16)], rng)
+    design = DESIGNS[name]
+    case = {"paper": paper_pair, "broad": broad_pair, "stacks": random_stack}[design.recipe](rng)
+    inputs, _ = design.batch(design.pool([case], rng)[:1], rng)
     by_keras = restore(name, shipped_weights(name))(inputs).numpy()
     shipped = network.load(name, None, threads=1)
     if name != "chan2021":
         inputs, by_keras = np.moveaxis(inputs, -1, 1).copy(), np.moveaxis(by_keras, -1, 1)
     np.testing.assert_allclose(shipped(inputs), by_keras, atol=1e-3)
+
+
+def test_a_grown_network_starts_as_the_image_network():
+    inputs = np.random.default_rng(0).standard_normal((1, 8, 24, CHANNELS), np.float32)
+    weights = shipped_weights("cnn_image")
+    expected = restore("cnn_image", weights)(inputs[..., : len(Channel)])
+    np.testing.assert_allclose(grown_from_image_network(weights)(inputs), expected, atol=1e-3)
 
 
 def test_a_stopped_run_ends_as_an_unbroken_one_does_and_exports(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from ARFIDisplacementLib.core.arrays import Floats
 from ARFIDisplacementLib.core.fan import Fan
 from ARFIDisplacementLib.core.quantities import QUANTITIES
 from ARFIDisplacementLib.estimators.run import prepare
-from ARFIDisplacementLib.pipeline.ensemble.edge_width import matched_kernel
+from ARFIDisplacementLib.pipeline.ensemble.matching import matched_kernel
 from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter
 from ARFIDisplacementLib.simulation import sphere_case
 from ARFIDisplacementLib.simulation.imaging import rms
@@ -34,7 +34,7 @@ def experiments(tuned_kernel: dict[str, float], figure_path: Path) -> list[list[
     frames = case.acquisition.read_iq(0, [1, 2])
     pair = SimulatedPair(frames[0], frames[1], case.truth_um(0, _TIME_MS), sampling)
     kernel = matched_kernel(prepare("chan2021", sampling), frames[:1], frames[1:], sampling)
-    wavelengths = kernel[0] if kernel else np.nan
+    wavelengths = kernel.kernel_wavelengths if kernel else np.nan
     images_um = {
         "chan2021": run("chan2021", pair).displacement_um,
         "Loupas": run("loupas", pair).displacement_um,

@@ -94,11 +94,7 @@ class Cells:
 
     def at_samples(self, values: Floats) -> Floats:
         """Interpolate (line, cell) to (line, sample)."""
-        position = np.interp(np.arange(self.samples), self.centres, np.arange(self.count))
-        lower = position.astype(int)
-        upper = np.minimum(lower + 1, self.count - 1)
-        weight = (position - lower).astype(np.float32)
-        return values[:, lower] * (1 - weight) + values[:, upper] * weight
+        return to_samples(values, self.centres, self.samples)
 
     def containing(self, samples: Mask) -> Mask:
         """The cells that hold any of these samples."""
@@ -110,3 +106,12 @@ class Cells:
 
     def _split(self, iq: np.ndarray) -> np.ndarray:
         return iq[:, : self.count * self.length].reshape(self.lines, self.count, self.length)
+
+
+def to_samples(values: Floats, centres: Floats, samples: int) -> Floats:
+    """Interpolate (line, cell) to (line, sample), given the sample at each cell's centre."""
+    position = np.interp(np.arange(samples), centres, np.arange(len(centres)))
+    lower = position.astype(int)
+    steps = np.diff(values, axis=1, append=values[:, -1:])
+    weight = (position - lower).astype(np.float32)
+    return values.take(lower, axis=1) + steps.take(lower, axis=1) * weight

@@ -25,6 +25,7 @@ _PASSES = 4  # Local motion bends the polynomial, so the two are fitted in turn.
 _NEGLIGIBLE_UM, _ROUGH_UM = 0.5, 10.0
 _UNRECOVERED_SPREAD = 0.7  # Tissues differ by about this much of the unrecovered part.
 _MIN_STEADY_SHARE = 0.6
+_MAX_UNRECOVERED_SHARE = 0.25  # In the middle frame, for time constants up to 2.5 ms.
 _WAVE_UM = 0.3
 _MAX_RECOVERY_PER_MS = 0.06  # Of the push, at 4 ms, for time constants up to 2 ms.
 
@@ -121,7 +122,16 @@ def _confirmed_motion(path: Path, weights: Floats) -> Floats:
         strong_um = np.quantile(np.abs(np.nan_to_num(evidence.pushed.um)) * (weights > 0), 0.9)
         floor_um = max(float(_UNRECOVERED_SPREAD * share * strong_um), _NEGLIGIBLE_UM)
         found = _smooth(path, *evidence.without_push(share), weights, floor_um, degree=0)
-    return found + significant_by_line(evidence.references.value - cells.at_centres(found), weights)
+    more = significant_by_line(evidence.references.value - cells.at_centres(found), weights)
+    if path.schedule.recovered and more.any():
+        # The references are so close in time that noise can pass for a large acceleration.
+        # The middle frame must show at least half of it, however much of the push is left there.
+        shown = [
+            line_means(evidence.without_push(left).value - cells.at_centres(found), weights)[0]
+            for left in (0.0, _MAX_UNRECOVERED_SHARE)
+        ]
+        more *= np.max(np.sign(more.T) * shown, axis=0)[:, None] > np.abs(more) / 2
+    return found + more
 
 
 def _certain_acceleration(path: Path, weights: Floats) -> float:

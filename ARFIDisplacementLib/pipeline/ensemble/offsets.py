@@ -25,8 +25,7 @@ def estimate_pair(
     method: Method, estimator: Estimator, pair: FramePair, sampling: Sampling
 ) -> Estimate:
     """The displacement from the pair's reference to its tracked frame."""
-    tracked = pair.denoised() if method.is_denoised else pair.tracked
-    is_masked = pair.causes > 0
+    tracked, is_masked = pair.tracked, pair.causes > 0
     if np.isfinite(method.max_displacement_um):
         offset_um = _beyond_range_um(pair.reference, tracked, method.max_displacement_um, sampling)
     elif not method.has_kernel and is_masked.mean() > _MIN_MASKED_SHARE:

@@ -1,8 +1,8 @@
 """One plane's ensemble, as pairs of frames between which only the push has acted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from ...core.acquisition import Acquisition
 from ...core.arrays import Complexes, Floats, Mask
 from ...core.causes import Cause
 from ...estimators.loupas import correlation
-from .averaging import average_in_time
 from .confidence import MIN_CONFIDENCE, confidence
 from .inspection import Inspection
 from .motion import Background, fit_background, fit_between_references
@@ -23,14 +22,12 @@ class FramePair:
     """The displacement at `frame` is `offset_um` plus that from `reference` to `tracked`.
 
     Arrays are (line, sample). The frames are zero wherever `causes` is not, so that bad samples
-    cannot affect good ones. `denoised()` may stand in for `tracked`: it is averaged with its
-    neighbours in time. `um_per_rad` turns phase into displacement at each depth.
+    cannot affect good ones. `um_per_rad` turns phase into displacement at each depth.
     """
 
     frame: int
     reference: Complexes
     tracked: Complexes
-    denoised: Callable[[], Complexes]
     um_per_rad: Floats
     causes: np.ndarray
     confidence: Floats
@@ -39,14 +36,19 @@ class FramePair:
 
 
 class PlaneEnsemble:
-    """Reads only the frames that the `kept` ones need. Displacement counts from the last
-    clean reference, the anchor."""
+    """Reads only the frames that the `kept` and the `summed` ones need. Displacement counts from
+    the last clean reference, the anchor."""
 
     def __init__(
-        self, acquisition: Acquisition, plane: int, schedule: Schedule, kept: Sequence[int]
+        self,
+        acquisition: Acquisition,
+        plane: int,
+        schedule: Schedule,
+        kept: Sequence[int],
+        summed: Sequence[int] = (),
     ) -> None:
-        self._schedule, self._kept = schedule, set(kept)
-        self._inspection = inspection = Inspection(acquisition, plane, schedule, kept)
+        self.schedule, self._kept = schedule, set(kept)
+        self.inspection = inspection = Inspection(acquisition, plane, schedule, [*kept, *summed])
         self._frames, self._cells = inspection.frames, inspection.cells
         self._anchor, self.spoiled = inspection.references[-1], inspection.spoiled
         self._carrier = self._cells.carrier(self._anchor)
@@ -54,25 +56,31 @@ class PlaneEnsemble:
     @cached_property
     def background(self) -> Background | None:
         """The motion that is removed, if any."""
-        if not self._schedule.removes_motion:
+        if not self.schedule.removes_motion:
             return None
-        return fit_background(self._inspection.path, self._inspection.fit_weights)
+        return fit_background(self.inspection.path, self.inspection.fit_weights)
 
     @cached_property
     def reference(self) -> Complexes:
         """The mean of the references' usable samples, each moved to where the anchor has it."""
-        inspection = self._inspection
-        motion = self.background
-        if len(inspection.references) > 1 and not motion:
-            motion = fit_between_references(inspection.path, inspection.fit_weights)
+        inspection = self.inspection
         total = np.zeros_like(self._frames[self._anchor])
         count = np.zeros(total.shape, np.float32)
         for frame in inspection.references:
             iq, is_usable = self._frames[frame], ~inspection.unusable_samples(frame)
-            if motion and frame != self._anchor:
-                iq = self._carrier.undo(iq, motion.at(self._schedule.time_ms[frame]))
+            iq = self._carrier.undo(iq, self.reference_motion_um(frame))
             total, count = total + iq * is_usable, count + is_usable
         return total * (1 / np.maximum(count, 1))
+
+    def reference_motion_um(self, frame: int) -> Floats:
+        """From the anchor to another reference. It is removed even if no other motion is."""
+        if self.background or frame == self._anchor:
+            return self.background_um(frame)
+        return self._between_references.at(self.schedule.time_ms[frame])
+
+    @cached_property
+    def _between_references(self) -> Background:
+        return fit_between_references(self.inspection.path, self.inspection.fit_weights)
 
     @property
     def envelope(self) -> Floats:
@@ -80,10 +88,10 @@ class PlaneEnsemble:
 
     def anchored_pairs(self) -> Iterator[FramePair]:
         """Each clean kept frame against the references."""
-        cells, inspection = self._cells, self._inspection
-        frames = self._route({*inspection.tracked, *inspection.path.tracked})
-        is_masked = cells.at_centres(self._causes) != Cause.MEASURED
-        drift_um = (cells.at_centres(self._background_um(frame)) for frame in frames)
+        cells, inspection = self._cells, self.inspection
+        frames = self.route({*inspection.tracked, *inspection.path.tracked}, self._kept)
+        is_masked = cells.at_centres(self.causes) != Cause.MEASURED
+        drift_um = (cells.at_centres(self.background_um(frame)) for frame in frames)
         unusable = (inspection.unusable_cells(each) | is_masked for each in [self._anchor, *frames])
         pushes = smooth_path_um(cells, [self._anchor, *frames], drift_um, unusable)
         for frame, (push_um, coherence) in zip(frames, pushes, strict=True):
@@ -99,37 +107,37 @@ class PlaneEnsemble:
         Where a frame has no estimate, the next step starts from the last frame that had one.
         """
         previous = self.reference
-        for frame in self._route(set(self._inspection.tracked)):
+        for frame in self.route(set(self.inspection.tracked), self._kept):
             pair = self._pair(frame, previous)
             yield pair
             previous = np.where(pair.causes == Cause.MEASURED, pair.tracked, previous)
 
-    def _route(self, frames: set[int]) -> list[int]:
-        """Those of the frames that lead from the anchor to the farthest kept one, in that order."""
-        if self._schedule.has_reference_before_push:
-            return sorted(frame for frame in frames if frame <= max(self._kept))
-        earlier = [frame for frame in frames if min(self._kept) <= frame < self._anchor]
-        later = [frame for frame in frames if self._anchor < frame <= max(self._kept)]
+    def route(self, frames: set[int], goals: Collection[int]) -> list[int]:
+        """Those of the frames that lead from the anchor to the farthest goal, in that order."""
+        if self.schedule.has_reference_before_push:
+            return sorted(frame for frame in frames if frame <= max(goals))
+        earlier = [frame for frame in frames if min(goals) <= frame < self._anchor]
+        later = [frame for frame in frames if self._anchor < frame <= max(goals)]
         return sorted(earlier, reverse=True) + sorted(later)
 
     @cached_property
-    def _causes(self) -> np.ndarray:
+    def causes(self) -> np.ndarray:
         """Those that hold at all times."""
-        causes = self._inspection.causes.copy()
+        causes = self.inspection.causes.copy()
         if self.background:
             is_unknown = self._cells.samples_in(self.background.is_unknown)
             causes[is_unknown & (causes == Cause.MEASURED)] = Cause.UNKNOWN_MOTION
-        references = self._inspection.references
-        is_lost = np.all([self._inspection.unusable_samples(each) for each in references], axis=0)
+        references = self.inspection.references
+        is_lost = np.all([self.inspection.unusable_samples(each) for each in references], axis=0)
         causes[is_lost] = Cause.LOST_DATA
         return causes
 
     def _pair(self, frame: int, reference: Complexes, offset_um: Floats | float = 0.0) -> FramePair:
-        inspection, settings = self._inspection, self._schedule.settings
-        shift_um = self._background_um(frame) + offset_um
+        inspection, settings = self.inspection, self.schedule.settings
+        shift_um = self.background_um(frame) + offset_um
         tracked = self._carrier.undo(self._frames[frame], shift_um)
         causes = np.where(
-            inspection.unusable_samples(frame), np.uint8(Cause.LOST_DATA), self._causes
+            inspection.unusable_samples(frame), np.uint8(Cause.LOST_DATA), self.causes
         )
         sampling, is_lost = self._cells.sampling, causes == Cause.LOST_DATA
         agreement = confidence(reference, tracked, sampling, causes != Cause.MEASURED)
@@ -140,16 +148,10 @@ class PlaneEnsemble:
         is_measured: Mask = causes == Cause.MEASURED
         tracked = tracked * is_measured
 
-        @cache
-        def denoised() -> Complexes:
-            mean = average_in_time(inspection, frame)
-            return tracked if mean is None else self._carrier.undo(mean, shift_um) * is_measured
-
         return FramePair(
             frame=frame,
             reference=reference * is_measured,
             tracked=tracked,
-            denoised=denoised if settings.denoise else tracked.view,
             um_per_rad=self._carrier.um_per_rad,
             causes=causes,
             confidence=agreement,
@@ -157,7 +159,7 @@ class PlaneEnsemble:
             offset_um=offset_um,
         )
 
-    def _background_um(self, frame: int) -> Floats:
+    def background_um(self, frame: int) -> Floats:
         if self.background:
-            return self.background.at(self._schedule.time_ms[frame])
+            return self.background.at(self.schedule.time_ms[frame])
         return np.zeros((self._cells.lines, self._cells.samples), np.float32)

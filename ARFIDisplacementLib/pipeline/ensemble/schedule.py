@@ -11,7 +11,6 @@ from ...core.errors import ArfiError
 from ...core.settings import Settings
 
 EARLIEST_RECOVERY_MS = 3.0
-AVERAGING_REACH_MS = 0.3
 _EARLY_MS, _MIN_EARLY_FRAMES = 1.0, 7
 _LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
 _STRIDE_SHARE = 0.4  # Of the time since the push: no step holds over 15% of the recovery.
@@ -118,7 +117,7 @@ class Schedule:
         return frames
 
     def frames_for(self, kept: Sequence[int]) -> list[int]:
-        """The tracked frames from the references to the kept ones, and those averaged with them."""
+        """The tracked frames from the references to the kept ones."""
         time_ms = self.time_ms
         if not kept:
             return []
@@ -127,8 +126,7 @@ class Schedule:
             first_ms = 0.0
         elif self.settings.tracking == "progressive":
             last_ms = max(last_ms, time_ms[self.references[-1]])
-        reach_ms = AVERAGING_REACH_MS
-        return [f for f in self.tracked if first_ms - reach_ms <= time_ms[f] <= last_ms + reach_ms]
+        return [frame for frame in self.tracked if first_ms <= time_ms[frame] <= last_ms]
 
 
 def _latest(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int]:

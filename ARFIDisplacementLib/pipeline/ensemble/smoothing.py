@@ -42,7 +42,9 @@ def polynomial_in_depth(cells: Cells, values_um: Floats, weights: Floats, degree
     return np.einsum("li,is->ls", terms.astype(np.float32), at_samples.T.astype(np.float32, "C"))
 
 
-def local_part(cells: Cells, values: Floats, weights: Floats, floor: float) -> Floats:
+def local_part(
+    cells: Cells, values: Floats, weights: Floats, floor: float, sigmas: float = _SIGNIFICANT_SIGMAS
+) -> Floats:
     """The cells' local means, as far as they exceed noise and `floor`.
 
     The shrinkage is the non-negative garrote (Breiman, Technometrics 37(4), 1995).
@@ -62,7 +64,7 @@ def local_part(cells: Cells, values: Floats, weights: Floats, floor: float) -> F
         mean, weight = weighted_mean(values - found, weights, *window)
         if not (np.abs(mean) > floor).any():
             continue
-        threshold = _SIGNIFICANT_SIGMAS**2 * variance() / (weight + EPSILON) + floor**2
+        threshold = sigmas**2 * variance() / (weight + EPSILON) + floor**2
         gain = 1 - threshold / np.maximum(mean**2, threshold)
         found += gain * mean
         # Smoothing what is left restores the peaks that the window flattened (Tukey's twicing).

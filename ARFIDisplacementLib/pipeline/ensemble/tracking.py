@@ -13,7 +13,6 @@ from ...core.settings import Settings
 from ...estimators import Method
 from ...estimators.frame_pairs import Estimator
 from . import FramePair, PlaneEnsemble
-from .fusion import measure_residual_um
 from .offsets import estimate_pair
 
 PlaneMaps = dict[MapKey, Floats]
@@ -21,20 +20,19 @@ PlaneMaps = dict[MapKey, Floats]
 
 @dataclass(frozen=True)
 class Tracker:
-    """The estimator of each method. `fused_methods` get the residuals that fusion needs."""
+    """The estimator of each method. Denoised ones skip the `summed` frames."""
 
     estimators: Mapping[Method, Estimator]
     sampling: Sampling
     settings: Settings
-    fused_methods: Sequence[str]
+    summed: Sequence[int]
 
     @property
     def keys(self) -> list[MapKey]:
         """The maps that `track` makes."""
         displacements = [MapKey(DISPLACEMENT, method.name) for method in self.estimators]
         deviations = [MapKey("std", method.name) for method in self.estimators if method.gives_std]
-        residuals = [MapKey("residual", method) for method in self.fused_methods]
-        return [*displacements, *deviations, *residuals, CORRELATION, CONFIDENCE, CAUSE]
+        return [*displacements, *deviations, CORRELATION, CONFIDENCE, CAUSE]
 
     def track(self, ensemble: PlaneEnsemble) -> Iterator[tuple[int, PlaneMaps]]:
         """Frames, each with its maps as (line, sample). They include every clean kept frame."""
@@ -55,11 +53,10 @@ class Tracker:
     def _measure(self, pair: FramePair) -> PlaneMaps:
         maps = {CONFIDENCE: pair.confidence, CORRELATION: pair.correlation}
         for method, estimator in self.estimators.items():
+            if method.is_denoised and pair.frame in self.summed:
+                continue
             found = estimate_pair(method, estimator, pair, self.sampling)
             maps[MapKey(DISPLACEMENT, method.name)] = found.displacement_um + pair.offset_um
-            if method.name in self.fused_methods:
-                left_um = measure_residual_um(pair, found.displacement_um, self.sampling)
-                maps[MapKey("residual", method.name)] = left_um
             if found.std_um is not None:
                 maps[MapKey("std", method.name)] = found.std_um
         return maps

@@ -36,26 +36,6 @@ def test_references_are_moved_to_the_last_one_before_they_are_averaged():
     ) == pytest.approx(30, rel=0.01)
 
 
-@pytest.mark.parametrize(("denoise", "frames_averaged"), [(True, 5), (False, 1)])
-def test_neighbouring_times_lower_the_noise(denoise, frames_averaged):
-    noisy, clean = (acquire(recovering(2, 3), lines=96, snr_db=snr_db) for snr_db in (10, 200))
-    power = noise_power(lambda pair: pair.denoised(), noisy, clean, denoise=denoise)
-    assert power == pytest.approx(0.1 / frames_averaged, rel=0.15)
-
-
-def test_times_are_not_averaged_where_that_would_flatten_a_peak():
-    def peaked(fan, plane, ms):
-        return 12 * np.exp(-(((ms - 0.5) / 0.25) ** 2)) * (fan.depth_mm > 14)
-
-    pair = pair_at_half_a_millisecond(acquire(peaked, snr_db=30))
-    np.testing.assert_array_equal(pair.denoised(), pair.tracked)
-
-
-def test_frames_that_lie_unevenly_about_the_time_are_not_averaged():
-    pair = pair_at_half_a_millisecond(acquire(time_ms=(-0.7, 0.25, 0.5, 0.55), snr_db=5))
-    np.testing.assert_array_equal(pair.denoised(), pair.tracked)
-
-
 @pytest.mark.parametrize("method", ["loupas", "cnn"])
 @pytest.mark.parametrize("echo_share", [1.0, 0.9])
 def test_a_known_shift_returns_within_a_percent(method, echo_share):

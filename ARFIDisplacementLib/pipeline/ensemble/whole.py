@@ -1,0 +1,93 @@
+"""Running the methods that take all frames of an ensemble, and the planes beside it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.acquisition import Acquisition
+from ...core.arrays import Floats
+from ...core.quantities import DISPLACEMENT, MapKey
+from ...estimators.components import ComponentEstimator
+from ...executors.threads import in_order
+from .cells import to_samples
+from .plane import PlaneEnsemble
+from .projection import project
+from .schedule import Schedule
+from .smoothing import local_part
+from .survey import spread_planes
+from .time_basis import Moments, TimeBasis, candidate_frames, fit_basis, moments
+
+_BASIS_PLANES = 7
+_MISSED_FLOOR_UM = 0.2
+_MISSED_SIGMAS = 6.0  # Every frame is tested, so chance must pass it very seldom.
+
+
+def find_basis(
+    acquisition: Acquisition, schedule: Schedule, threads: int | None
+) -> TimeBasis | None:
+    """From planes spread over the sweep. None if there is no more to sum than a pair of frames."""
+    frames = candidate_frames(schedule)
+    tracked = [frame for frame in frames if frame in schedule.tracked]
+
+    def of_plane(plane: int) -> Moments | None:
+        return moments(PlaneEnsemble(acquisition, plane, schedule, [], tracked), frames)
+
+    found = in_order(of_plane, spread_planes(acquisition.fan, _BASIS_PLANES), threads)
+    basis = fit_basis([each for each in found if each], frames, schedule) if tracked else None
+    if basis and acquisition.fan.shape[0] == len({*basis.frames} & {*tracked}) == 1:
+        return None
+    return basis
+
+
+class Weighed(NamedTuple):
+    """One plane: each method's evidence, and by frame what the components miss in its cells."""
+
+    evidence: dict[str, Any]
+    missed_um: dict[int, Floats]
+    cell_centres: Floats
+
+
+@dataclass(frozen=True)
+class WholeTracker:
+    """Gives the maps of those `kept` frames that the basis has."""
+
+    estimators: Mapping[str, ComponentEstimator]
+    basis: TimeBasis
+    kept: Sequence[int]
+
+    def weigh(self, ensemble: PlaneEnsemble) -> Weighed:
+        projection, cells = project(ensemble, self.basis), ensemble.inspection.cells
+        evidence = {
+            name: each.weigh(projection.components) for name, each in self.estimators.items()
+        }
+        # A response that the basis lacks, such as a jerk in one plane, must not be smoothed away.
+        missed_um = {
+            frame: local_part(
+                cells, values_um, projection.cell_weights, _MISSED_FLOOR_UM, _MISSED_SIGMAS
+            )
+            for frame, values_um in zip(self.basis.frames, projection.missed_um, strict=True)
+            if frame in self.kept
+        }
+        return Weighed(evidence, missed_um, cells.centres)
+
+    def track(
+        self, own: Weighed, others: Sequence[tuple[Weighed, Floats]]
+    ) -> Iterator[tuple[int, dict[MapKey, Floats]]]:
+        """Frames, each with its maps as (line, sample), not yet masked."""
+        found = {
+            name: each(own.evidence[name], [(other.evidence[name], mm) for other, mm in others])
+            for name, each in self.estimators.items()
+        }
+        variances = {name: std**2 for name, (_, std) in found.items() if std is not None}
+        for frame, missed_um in own.missed_um.items():
+            curve, maps = self.basis.curves[self.basis.frames.index(frame)], {}
+            for name, (components_um, _) in found.items():
+                values_um = np.einsum("k,kls->ls", curve, components_um)
+                if missed_um.any():
+                    values_um += to_samples(missed_um, own.cell_centres, values_um.shape[1])
+                maps[MapKey(DISPLACEMENT, name)] = values_um
+            for name, variance in variances.items():
+                maps[MapKey("std", name)] = np.sqrt(np.einsum("k,kls->ls", curve**2, variance))
+            yield frame, maps
