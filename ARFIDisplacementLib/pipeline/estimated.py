@@ -88,11 +88,17 @@ def estimate_case(
     def fill_from_components(
         plane: int, own: Weighed | None, others: list[tuple[Weighed | None, Floats]]
     ) -> None:
+        if not (whole and own):
+            return
         near = [(other, distance_mm) for other, distance_mm in others if other]
-        for frame, plane_maps in whole.track(own, near) if whole and own else ():
-            is_measured = maps[CAUSE][kept.index(frame), plane] == Cause.MEASURED
+        for frame, plane_maps in whole.track(own, near):
+            at = kept.index(frame), plane
+            causes = np.where(maps[CAUSE][at] == Cause.MEASURED, own.causes, maps[CAUSE][at])
+            if own.causes.any():  # All methods lose the same samples.
+                maps[CAUSE][at] = causes
+                plane_maps = {key: maps[key][at] for key in maps if key.method} | plane_maps
             for key, values in plane_maps.items():
-                maps[key][kept.index(frame), plane] = np.where(is_measured, values, np.nan)
+                maps[key][at] = np.where(causes == Cause.MEASURED, values, np.nan)
 
     for done in with_neighbours(fill_plane, fill_from_components, fan, threads):
         progress(done, "Estimating displacement")

@@ -12,6 +12,7 @@ from ...core.quantities import DISPLACEMENT, MapKey
 from ...estimators.components import ComponentEstimator
 from ...executors.threads import in_order
 from .cells import to_samples
+from .dark_regions import dark_causes
 from .plane import PlaneEnsemble
 from .projection import project
 from .schedule import Schedule
@@ -42,11 +43,13 @@ def find_basis(
 
 
 class Weighed(NamedTuple):
-    """One plane: each method's evidence, and by frame what the components miss in its cells."""
+    """One plane: each method's evidence, by frame what the components miss in its cells, and the
+    causes that only the components show."""
 
     evidence: dict[str, Any]
     missed_um: dict[int, Floats]
     cell_centres: Floats
+    causes: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,11 @@ class WholeTracker:
             for frame, values_um in zip(self.basis.frames, projection.missed_um, strict=True)
             if frame in self.kept
         }
-        return Weighed(evidence, missed_um, cells.centres)
+        causes = np.zeros(projection.components.echo.shape, np.uint8)
+        if ensemble.schedule.settings.mask:
+            noise_gain = float(np.sum(self.basis.weights[-1] ** 2))
+            causes = dark_causes(projection.components, noise_gain, cells.sampling)
+        return Weighed(evidence, missed_um, cells.centres, causes)
 
     def track(
         self, own: Weighed, others: Sequence[tuple[Weighed, Floats]]

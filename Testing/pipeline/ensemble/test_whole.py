@@ -15,7 +15,16 @@ from ARFIDisplacementLib.pipeline.ensemble.matching import match_to_components
 from ARFIDisplacementLib.pipeline.ensemble.survey import spread_planes
 from ARFIDisplacementLib.pipeline.ensemble.whole import find_basis
 
-from .echoes import LONG_MS, REFERENCES_MS, SPARSE_MS, acquire, changed, drifting, recovering
+from .echoes import (
+    LONG_MS,
+    REFERENCES_MS,
+    SPARSE_MS,
+    acquire,
+    changed,
+    drifting,
+    recovering,
+    still_speckle,
+)
 
 ANGLES_DEG = np.arange(-3.0, 4.0)
 INNER = np.s_[..., 8:-8]
@@ -79,6 +88,22 @@ def test_two_standard_deviations_hold_most_errors():
     std_um = noisy_result().samples("std_cnn")
     assert np.nanmean(np.abs(errors_um) < 2 * std_um) > 0.9
     assert np.nanmedian(std_um) < 2 * rms_um(errors_um, 0)
+
+
+@pytest.mark.parametrize(
+    ("snr_db", "clutter_db"), [(16, -200), (28, -17)], ids=["noise", "clutter"]
+)
+def test_a_dark_region_that_cannot_be_measured_is_masked_in_every_method(snr_db, clutter_db):
+    like = acquire(time_ms=(-1,), lines=72)
+    distance_mm = from_centre_mm(like.fan, 0)
+    echogenicity = np.where(distance_mm < 3.5, 10 ** (-14 / 20), 1)
+    case = acquire(with_lesion(7), SPARSE_MS, lines=72, snr_db=snr_db, echogenicity=echogenicity)
+    clutter = still_speckle(case, clutter_db)[0]
+    result = process(changed(case, lambda iq, plane, ms: iq + clutter), method="cnn,loupas")
+    for method in result.methods:
+        is_measured = np.isfinite(result.samples(method)[0])
+        assert is_measured[distance_mm < 2.5].mean() < 0.1
+        assert is_measured[distance_mm > 4.5].mean() > 0.97
 
 
 def test_a_dark_lesion_keeps_its_contrast():
