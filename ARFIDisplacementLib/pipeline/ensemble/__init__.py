@@ -8,7 +8,7 @@ I/Q, so an estimator runs once for each time that is kept, or for each component
 - `motion` fits the background motion to the `path` of the usable cells.
 - `plane` makes the pairs, and `tracking` runs the estimators on them.
 - `aligning`, `time_basis` and `projection` sum all frames into a few components. `whole` runs the
-  CNN on those, with each plane's `neighbours`.
+  CNN on those, with each plane's `neighbours`, and masks the `dark_regions` that they rule out.
 - `matching` gives Loupas the `edge_width` of another method.
 """
 

@@ -16,7 +16,7 @@ from .time_basis import TimeBasis
 _DEPTH_PER_TERM_MM, _MAX_DEPTH_DEGREE = 10, 4
 _CELL_NOISE_UM = 0.3
 _FRAMES_AT_ONCE = 8
-_NEGLIGIBLE_UM_PER_MS, _DRIFT_SIGMAS = 0.02, 4.5
+_NEGLIGIBLE_UM_PER_MS, _DRIFT_SIGMAS = 0.02, 3.0
 
 
 class Projection(NamedTuple):
