@@ -20,6 +20,7 @@ from .alignment import AlignedPlane, align
 from .clipping import clipped_like
 from .echoes import Echoes, describe_echoes
 from .motion import Motion, fit_motion
+from .smoothing import EPSILON
 
 _MAX_REFERENCES = 3
 
@@ -74,8 +75,12 @@ def replicate(
 def _moved(plane: AlignedPlane, displacement_um: Floats, is_measured: Mask) -> Complexes:
     """What is missing or was not measured stays as recorded, since it troubles its neighbours."""
     iq = np.empty_like(plane.recorded)
+    used = plane.echo * (is_measured & plane.is_whole)
+    power = np.vecdot(used, used).real.sum() + EPSILON
     for frame, recorded in enumerate(plane.recorded):
-        at_rest = plane.echo + 1j * plane.residual[frame]
+        # A frame that is fainter throughout, as after interpolation, would turn into a shift.
+        fading = np.vecdot(used, plane.residual[frame]).real.sum() / power
+        at_rest = plane.echo + 1j * (plane.residual[frame] - fading * plane.echo)
         moved = plane.carrier.undo(at_rest, -displacement_um[frame])
         is_copied = is_measured & np.isfinite(recorded) & (recorded != 0)
         iq[frame] = np.where(is_copied, clipped_like(moved * plane.gain, recorded), recorded)
