@@ -1,6 +1,6 @@
 """How well `find_stiff_regions` finds the lesions of random simulated patients.
 
-    python -m Testing.benchmarks.find --cache /tmp/find
+    python -m Testing.benchmarks.find --cache FOLDER
 
 Odd seeds are troubled, and even ones clean. The limits were chosen on seeds below 2000, so the
 figures of the manual come from others. A lesion counts if it is 5 mm or more across and, in the
