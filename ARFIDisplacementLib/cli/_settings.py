@@ -19,6 +19,11 @@ _METHODS_HELP = f" Choose from {', '.join(METHODS)}, and FILE.py:FUNCTION for yo
 )
 
 
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
+)
+
+
 def settings_options(**defaults: Any) -> Callable[[Command], Command]:
     """Give a command an option for each setting. It receives them as one `settings`."""
 

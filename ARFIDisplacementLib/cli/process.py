@@ -9,7 +9,7 @@ from ..core.progress import part_of
 from ..core.settings import NORMALIZE_BY_CASE, Settings
 from ._progress import progress_bar
 from ._read_options import with_read_options
-from ._settings import settings_options
+from ._settings import settings_options, threads_option
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 @click.option("--scene", is_flag=True, help="Also write scene.mrb, which opens in 3D Slicer.")
 @settings_options()
 @with_read_options
-@click.option(
-    "--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
-)
+@threads_option
 def command(
     case: Path,
     out: Path,

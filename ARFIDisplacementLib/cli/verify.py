@@ -9,7 +9,7 @@ import click
 from ..core.settings import Settings
 from ._progress import progress_bar
 from ._read_options import with_read_options
-from ._settings import settings_options
+from ._settings import settings_options, threads_option
 
 
 @click.command("verify")
@@ -24,9 +24,7 @@ from ._settings import settings_options
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @settings_options()
 @with_read_options
-@click.option(
-    "--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
-)
+@threads_option
 def command(
     case: Path,
     out: Path | None,

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ArfiError
+from ..core.text import folded
 from . import registry
-from .paths import folded, listing
+from .paths import listing
 from .readers import duke_result, plain, swif
 from .sidecar.description import FOLDER_SIDECAR, ReadOptions, describe
 from .sources import Source, is_toml, own_sidecar, source_of

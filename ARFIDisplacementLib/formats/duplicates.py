@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import ArfiError
+from ..core.text import folded
 from . import registry
-from .paths import folded
 from .readers import native
 from .sources import Source
 

@@ -2,7 +2,6 @@
 
 import errno
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -10,13 +9,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core.errors import ArfiError, file_error, is_locked
+from ..core.text import folded
 
 _OF_DAMAGE = (None, errno.EINVAL)
-
-
-def folded(name: str) -> str:
-    """Macs store accented letters decomposed, and Windows ignores case."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def located(path: Path) -> Path:

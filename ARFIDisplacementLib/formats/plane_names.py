@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from ..core.errors import ArfiError
-from .paths import by_name, folded
+from ..core.text import folded
+from .paths import by_name
 
 _SIGNED_DECIMAL = r"((?:(?<![^\W_])-)?\d+(?:\.\d+)?)"
 _MAX_COUNTER_DIGITS = 5

@@ -4,9 +4,10 @@ from contextlib import closing
 from pathlib import Path
 
 from ..core.errors import ArfiError
+from ..core.text import folded
 from .containers import hdf5
 from .containers.variables import Variables, open_variables
-from .paths import check_present, folded, naming, renamed
+from .paths import check_present, naming, renamed
 from .readers import duke_bmode, duke_result, native, plain, qiba, swif, uff
 from .recording import Reader
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from ..core.acquisition import Sweep
 from ..core.errors import ArfiError
+from ..core.text import folded
 from . import plane_names, registry
 from .file_state import sampled_sha256
 from .opening import open_case
-from .paths import check_present, folded, listing, located, matching_files, naming
+from .paths import check_present, listing, located, matching_files, naming
 from .readers import native
 from .sidecar.description import FOLDER_SIDECAR, Description, ReadOptions, describe
 

@@ -10,11 +10,12 @@ from ..core.arrays import Floats
 from ..core.settings import Settings
 from ..estimators.run import model_sha256
 from ..executors.threads import in_order
+from ..pipeline.ensemble.schedule import EARLIEST_RECOVERY_MS
 from ..pipeline.ensemble.survey import spread_planes
 from .accuracy import depth_bands, mean, quantile, ratio_and_error
 from .bias import since_rest_ms
 from .echoes import has_two_frames_at_rest, snr_db
-from .motion import RECOVERY_MS, late_frames
+from .motion import late_frames
 from .training_ranges import TRAINING_RANGES
 from .trials import Trials
 
@@ -31,7 +32,7 @@ _NO_FRAMES_AT_REST = (
 _NOISE_HIDES_DECORRELATION = "The echoes are too noisy to show their decorrelation."
 _NO_LATE_FRAMES = (
     "The ensemble is too short to tell background motion from the push, which takes a reference "
-    f"and a frame from {RECOVERY_MS:g} ms on. The error leaves that motion out."
+    f"and a frame from {EARLIEST_RECOVERY_MS:g} ms on. The error leaves that motion out."
 )
 _CLUTTER_UNKNOWN = (
     "The ensemble is too short, too noisy or moves too little to show clutter. The error leaves "

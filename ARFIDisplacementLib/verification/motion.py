@@ -13,10 +13,10 @@ import numpy as np
 from ..core.arrays import Floats, Integers, Mask
 from ..core.sampling import Sampling
 from ..executors.threads import in_order
+from ..pipeline.ensemble.schedule import EARLIEST_RECOVERY_MS
 from .alignment import AlignedPlane
 from .smoothing import EPSILON, local_mean, without_noise
 
-RECOVERY_MS = 3.0
 _LATE_FRAMES = 3
 _COURSES = 4  # So many functions of time hold simulated pushes to 0.04 µm.
 _COURSE_WINDOW_MM = 3.0
@@ -49,7 +49,8 @@ class Motion:
 
 def late_frames(time_ms: Floats) -> Mask:
     """The last few frames, if the tissue has recovered in them."""
-    return (time_ms >= RECOVERY_MS) & (np.arange(len(time_ms)) >= len(time_ms) - _LATE_FRAMES)
+    is_last = np.arange(len(time_ms)) >= len(time_ms) - _LATE_FRAMES
+    return (time_ms >= EARLIEST_RECOVERY_MS) & is_last
 
 
 def fit_motion(

@@ -6,7 +6,6 @@ in the way moves to a subfolder `earlier-N`, and a warning says so.
 """
 
 import logging
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -14,6 +13,7 @@ from os.path import lexists
 from pathlib import Path
 
 from ..errors import file_error
+from ..text import folded
 from .atomic import Paths, draft_folder, explaining_failure, is_input, refuse_to_replace
 from .manifest import MANIFEST_FILE, Manifest, fingerprint
 
@@ -106,13 +106,9 @@ def _leaving(folder: Path, new: list[str], outdated: Iterable[str], inputs: Path
     names = {name for name in (*new, *outdated) if lexists(folder / name)}
     # On Windows and Macs, Report.html is in the way of report.html.
     present = {path.name: path for path in folder.iterdir()}
-    alike = {_folded(name) for name in names - present.keys()}
-    found = (path for name, path in present.items() if name in names or _folded(name) in alike)
+    alike = {folded(name) for name in names - present.keys()}
+    found = (path for name, path in present.items() if name in names or folded(name) in alike)
     return [path for path in found if not is_input(path, inputs)]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
-from ..paths import folded
+from ...core.text import folded
 from .stored import Stored
 
 if TYPE_CHECKING:

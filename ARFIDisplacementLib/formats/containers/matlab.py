@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.errors import ArfiError
-from ..paths import folded
+from ...core.text import folded
 from . import hdf5
 from .stored import Index, Stored
 

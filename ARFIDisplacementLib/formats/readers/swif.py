@@ -7,10 +7,11 @@ import numpy as np
 
 from ...core.arrays import Complexes
 from ...core.errors import ArfiError
+from ...core.text import folded
 from .. import validation
 from ..containers.stored import Lines, Planes, RawFile
 from ..containers.variables import Variables
-from ..paths import check_present, folded, located, naming, renamed
+from ..paths import check_present, located, naming, renamed
 from ..recording import Reader, ReadFrames, Recording
 from ..sidecar.description import Description
 from ..sidecar.keys import as_list

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import ArfiError
-from ..paths import check_present, folded, located, matching_files, naming
+from ...core.text import folded
+from ..paths import check_present, located, matching_files, naming
 from ..text import read_text
 from . import keys
 

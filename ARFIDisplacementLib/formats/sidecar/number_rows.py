@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ...core.errors import ArfiError
-from ..paths import folded
+from ...core.text import folded
 from ..text import COMMENT_MARKS, Line, table_lines
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")

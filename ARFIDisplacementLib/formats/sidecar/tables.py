@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from ...core.errors import ArfiError
-from ..paths import check_present, folded, naming
+from ...core.text import folded
+from ..paths import check_present, naming
 from ..text import Line, read_text
 from .number_rows import header_and_body, number_at, numeric_columns
 

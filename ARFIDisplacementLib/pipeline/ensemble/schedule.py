@@ -12,7 +12,7 @@ from ...core.settings import Settings
 
 EARLIEST_RECOVERY_MS = 3.0
 _EARLY_MS, _MIN_EARLY_FRAMES = 1.0, 7
-_LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
+LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
 _STRIDE_SHARE = 0.4  # Of the time since the push: no step holds over 15% of the recovery.
 _LINE_FIT_FRAMES, _MAX_FIT_FRAMES = 3, 8
 # Shares of the late frames' time. The best is a compromise between noise and recovery.
@@ -136,7 +136,7 @@ def _latest(time_ms: Floats, tracked: list[int], settings: Settings) -> list[int
     if len(late) < settings.motion_order:
         return []
     if settings.recovery_ms is None:
-        in_time = int(np.sum(time_ms[late] <= _LATEST_FIT_MS))
+        in_time = int(np.sum(time_ms[late] <= LATEST_FIT_MS))
         late = late[: max(in_time, _LINE_FIT_FRAMES)]
         late = late[-(_LINE_FIT_FRAMES if settings.motion_order == 1 else _MAX_FIT_FRAMES) :]
     spread = np.linspace(0, len(late) - 1, min(len(late), _MAX_FIT_FRAMES))

@@ -15,10 +15,9 @@ from ...core.arrays import Floats
 from ...core.causes import Cause
 from .aligning import aligned_frames
 from .plane import PlaneEnsemble
-from .schedule import Schedule
+from .schedule import LATEST_FIT_MS, Schedule
 from .windows import EPSILON, box_mean
 
-_LATEST_MS = 10.0  # The fit of background motion ends here.
 _MAX_FRAMES = 400
 # Of the best frame's coherence. A push reshapes the speckle for a while, and sliding for good.
 _MIN_COHERENCE_SHARE, _MIN_LASTING_SHARE = 0.8, 0.98
@@ -61,7 +60,7 @@ class Moments(NamedTuple):
 
 
 def candidate_frames(schedule: Schedule) -> list[int]:
-    limit_ms = max(_LATEST_MS, schedule.time_ms[schedule.references[-1]])
+    limit_ms = max(LATEST_FIT_MS, schedule.time_ms[schedule.references[-1]])
     tracked = [frame for frame in schedule.tracked if schedule.time_ms[frame] <= limit_ms]
     return sorted([*schedule.references[-_MAX_FRAMES:], *tracked[:_MAX_FRAMES]])
 

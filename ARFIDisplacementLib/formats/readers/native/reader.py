@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ....core.errors import ArfiError
+from ....core.text import folded
 from ... import validation
 from ...containers import hdf5
 from ...containers.stored import ORDER, Planes, Stored, shape_text
 from ...containers.variables import Variables
-from ...paths import folded
 from ...recording import Reader, Recording
 from ...sidecar.description import Description
 from ...sidecar.keys import ORIENTATION_KEYS
