@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..core.arrays import Floats
+from ..executors.threads import available_cores
 from .beam import Beam, Scan
 from .scatterers import ELEVATION_REACH_SIGMAS, Points, bounds_mm
 from .tissue import PROBE_RADIUS_MM, Tissue
@@ -24,7 +25,7 @@ class Cloud:
     ) -> None:
         self._tissue, self._seed, self._margin_mm = tissue, seed, margin_mm
         self._low_mm, self._high_mm = bounds_mm(scan, beam)
-        self._sector = lru_cache(maxsize=24)(self._make_sector)
+        self._sector = lru_cache(maxsize=20 + 2 * available_cores())(self._make_sector)
 
     def around(self, angle_deg: float, beam: Beam) -> tuple[Points, Floats]:
         """The scatterers near a plane, in its coordinates, and their amplitudes."""

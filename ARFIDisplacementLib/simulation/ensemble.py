@@ -26,7 +26,7 @@ class EnsembleImager:
     """Images a smooth displacement field. `Imager` moves each scatterer, and is its reference."""
 
     def __init__(self, scan: Scan, beam: Beam, points: Points, amplitude: Floats) -> None:
-        self._scan = scan
+        self._scan, self._line_offset_mm = scan, scan.line_offset_mm
         pushes, per_push = len(scan.push_lateral_mm), scan.lines_per_push
         self._spacing_um = 1e3 * scan.sampling.sample_spacing_mm
         self._length = fft.next_fast_len(scan.samples + 2 * _MARGIN_SAMPLES)
@@ -48,7 +48,7 @@ class EnsembleImager:
         line_mm = np.tile(scan.line_offset_mm, pushes).astype(np.float32)[:, None]
         images[1] -= line_mm * images[0]
         images[2] -= line_mm**2 * images[0]
-        self._weighted = images[1:].reshape(4, -1)
+        self._weighted = -1j * images[1:].reshape(4, -1)
         self._echo = _upsampled(images[0], _FINE // _IMAGED).ravel()
         self._line_start = self._length * np.arange(dense.lines).reshape(pushes, per_push, 1)
         rad_per_hz_um = 4e-6 * np.pi / scan.sound_speed_m_s
@@ -58,18 +58,18 @@ class EnsembleImager:
     def echo(self, nodes_um: Floats) -> Complexes:
         """Noise-free I/Q, (line, sample), for a field's displacement at its five nodes."""
         scan = self._scan
-        moved_um = on_lines(nodes_um, scan.line_offset_mm)
+        moved_um = on_lines(nodes_um, self._line_offset_mm)
         rest = np.arange(scan.samples, dtype=np.float32) + _MARGIN_SAMPLES
         source = np.clip(rest - moved_um / self._spacing_um, 0, self._length - 1)
         lower = np.floor(_FINE * source)
         index = lower.astype(np.intp) + _FINE * self._line_start
-        iq = self._echo.take(index)
-        iq += (self._echo.take(index + 1) - iq) * (_FINE * source - lower)
+        iq = self._echo.take(index, mode="wrap")  # The fastest mode. No index wraps.
+        iq += (self._echo[1:].take(index, mode="wrap") - iq) * (_FINE * source - lower)
 
         nearest = np.rint(_IMAGED * source).astype(np.intp) + _IMAGED * self._line_start
-        turns = -1j * self._echo_rad_per_um * across_beam(nodes_um)
+        turns = (self._echo_rad_per_um * across_beam(nodes_um)).astype(np.complex64)
         for weighted, turn in zip(self._weighted, turns, strict=True):
-            iq += weighted.take(nearest) * turn[:, None]
+            iq += weighted.take(nearest, mode="wrap") * turn[:, None]
         iq *= phasor(-self._carrier_rad_per_um * moved_um)
         return iq.reshape(-1, scan.samples)[: scan.lines]
 

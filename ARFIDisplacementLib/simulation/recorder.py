@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Complexes, Floats, Mask
-from ..executors.threads import in_order
 from .acoustics import Levels, amplitude
 from .cloud import speckle_rms
 from .ensemble import EnsembleImager
@@ -31,19 +30,24 @@ class Recorder:
 
     def frames(self, frames: Iterable[int]) -> Complexes:
         """I/Q in whole counts, as (frame, line, sample)."""
-        first, *others = frames
-        # The first frame comes alone, since it may start the solver.
-        return np.stack([self._frame(first), *in_order(self._frame, others)])
+        frames, sequence = list(frames), self.sequence
+        time_ms, interference = sequence.time_ms.tolist(), sequence.interference.tolist()
+        gain = (self.levels.gain / speckle_rms(sequence.beam)).astype(np.complex64)
+        stored = np.empty((len(frames), *gain.shape), np.complex64)
+        for frame, iq in zip(frames, stored, strict=True):
+            np.multiply(self.imager.echo(self.moved_um(time_ms[frame])), gain, out=iq)
+            iq += self.still
+            iq[self.dead_lines] = 0
+            self._digitise(iq, frame, interference[frame])
+        return stored
 
-    def _frame(self, frame: int) -> Complexes:
-        sequence, troubles = self.sequence, self.sequence.troubles
-        rng = np.random.default_rng([sequence.seed, 3, self.stream[0], frame, *self.stream[1:]])
-        iq = self.imager.echo(self.moved_um(float(sequence.time_ms[frame])))
-        iq *= self.levels.gain / speckle_rms(sequence.beam)
-        iq += self.still
-        iq[self.dead_lines] = 0
-        noise = np.sqrt(self.levels.noise[0] ** 2 + float(sequence.interference[frame]) ** 2)
-        iq += complex_noise(rng, iq.shape, 1.0) * noise
+    def _digitise(self, iq: Complexes, frame: int, interference: float) -> None:
+        """Add noise, drop lines, clip and round, in place."""
+        seed, troubles = self.sequence.seed, self.sequence.troubles
+        rng = np.random.default_rng([seed, 3, self.stream[0], frame, *self.stream[1:]])
+        iq += complex_noise(rng, iq.shape, 1.0) * np.sqrt(
+            self.levels.noise[0] ** 2 + interference**2
+        )
         if rng.random() < troubles.dropout_share:
             first = rng.integers(len(iq))
             iq[first : first + rng.integers(2, 9)] = 0
@@ -51,4 +55,4 @@ class Recorder:
         if troubles.clipping_db is not None:
             full_scale = float(amplitude(troubles.clipping_db))
             np.clip(parts, -full_scale, full_scale, out=parts)
-        return np.rint(ECHO_COUNTS * parts).view(np.complex64)
+        np.rint(ECHO_COUNTS * parts, out=parts)

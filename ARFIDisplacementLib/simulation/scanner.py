@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.fan import Fan
+from ..executors.threads import available_cores
 from .acoustics import Acoustics, Levels, still_echoes
 from .background_motion import background_motion
 from .beam import Beam, Scan
@@ -35,10 +36,11 @@ class Scanner:
         self.acoustics = Acoustics(sequence, fan)
         self._cloud = Cloud(tissue, sequence.scan, sequence.beam, sequence.seed)
         mechanics = _MECHANICS[sequence.chosen_mechanics]
-        self.field = lru_cache(maxsize=4)(
+        kept_planes = available_cores() + 1  # Each thread reads a plane of its own.
+        self.field = lru_cache(maxsize=kept_planes)(
             lambda plane: mechanics(tissue, sequence, float(fan.angle_deg[plane]))
         )
-        self.image_lines = lru_cache(maxsize=2)(self._image_lines)
+        self.image_lines = lru_cache(maxsize=kept_planes)(self._image_lines)
 
     def positions(self, plane: int, elevation_mm: float = 0.0) -> Position:
         """R, A and S of the image's samples, which broadcast to (line, sample)."""

@@ -32,6 +32,8 @@ def across_beam(nodes_um: Floats) -> Floats:
 
 def on_lines(nodes_um: Floats, line_offset_mm: Floats) -> Floats:
     """The displacement on lines this far from the middle node, as (push, line, sample)."""
+    if not line_offset_mm.any():
+        return nodes_um[0][:, None]
     slope, curvature = across_beam(nodes_um)[:2, :, None]
     x = line_offset_mm.astype(np.float32)[:, None]
     return nodes_um[0][:, None] + x * (slope + x * curvature)

@@ -23,6 +23,9 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     """`rows @ matrix`, in blocks too small for BLAS's threads, which would compete with ours."""
     flat, matrix = rows.reshape(-1, len(matrix)), np.ascontiguousarray(matrix)
     step = max(1, _ONE_THREAD_MULTIPLICATIONS // matrix.size)
-    blocks = np.zeros((-(-len(flat) // step), step, len(matrix)), rows.dtype)
-    blocks.reshape(-1, len(matrix))[: len(flat)] = flat
-    return (blocks @ matrix).reshape(-1, matrix.shape[1])[: len(flat)].reshape(*rows.shape[:-1], -1)
+    whole, columns = len(flat) // step * step, matrix.shape[1]
+    result = np.empty((len(flat), columns), np.result_type(rows, matrix))
+    blocks = flat[:whole].reshape(-1, step, len(matrix))
+    np.matmul(blocks, matrix, out=result[:whole].reshape(-1, step, columns))
+    np.matmul(flat[whole:], matrix, out=result[whole:])
+    return result.reshape(*rows.shape[:-1], columns)

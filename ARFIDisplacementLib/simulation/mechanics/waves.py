@@ -50,46 +50,61 @@ def wave_field(tissue: Tissue, sequence: Sequence, angle_deg: float) -> Field:
             f"Shear waves in this {tissue.name} are over 2.7 times as fast or slow as in its "
             'ordinary tissue, which is too much for mechanics="waves". Choose mechanics="solver".'
         )
-    to_samples = cubic_weights(depth_mm, scan.depth_mm).T
+    to_samples = cubic_weights(depth_mm, scan.depth_mm).T.copy()
     strength = force_strength(push, tissue.speed_m_s, tissue.relaxation_ms)
     shape = replace(push, peak_um=1)
+    push_mm, start_ms = scan.push_lateral_mm, float(push.start_times_ms.min())
     middle_ms = float(push.start_times_ms.mean()) + push.duration_ms / 2
     powered = np.exp(_MEAN_POWER * log_speed)
+    lateral_weights, elevation_weights, depth_weights = map(_Gaussians, axes)
 
     @lru_cache(maxsize=32)
     def mean_log_speed(sigma_mm: float, offset_mm: float) -> Floats:
         """Over a Gaussian halfway from each push to its nodes, as (node, push, depth)."""
         sigma_mm = math.sqrt(sigma_mm**2 + _NARROWEST_SIGMA_MM**2 + _FRESNEL_MM * abs(offset_mm))
-        halfway_mm = scan.push_lateral_mm + (offset_mm + _LATERAL_NODES_MM[:, None]) / 2
-        across = _gaussian_weights(lateral_mm, halfway_mm, sigma_mm)
-        in_plane = _gaussian_weights(_ELEVATION_MM, np.zeros(()), sigma_mm) @ powered
-        along = _gaussian_weights(depth_mm, depth_mm, _DEPTH_STRETCH * sigma_mm)
-        return np.log(product(product(across, in_plane), along.T)) / _MEAN_POWER
+        halfway_mm = push_mm + (offset_mm + _LATERAL_NODES_MM[:, None]) / 2
+        in_plane = elevation_weights(np.zeros(()), sigma_mm) @ powered
+        in_plane = product(in_plane, depth_weights(depth_mm, _DEPTH_STRETCH * sigma_mm).T)
+        mean = product(lateral_weights(halfway_mm, sigma_mm), in_plane)
+        return np.log(mean, out=mean) / _MEAN_POWER
 
-    def field(time_ms: float, offset_mm: float) -> Floats:
-        if time_ms <= push.start_times_ms.min():
-            return np.zeros((5, len(scan.push_lateral_mm), scan.samples), np.float32)
-        travel_mm = tissue.speed_m_s * (time_ms - middle_ms) - _PATH_SHARE * abs(offset_mm)
-        sigma_mm = float(
-            np.clip(_SIGMA_PER_TRAVEL * travel_mm - _SIGMA_LAG_MM, 0, _WIDEST_SIGMA_MM)
-        )
+    @lru_cache(maxsize=2)  # The shell stops growing, so the late frames share one.
+    def effective_speed(sigma_mm: float, offset_mm: float) -> Floats:
+        """Its logarithm, as (lateral node, push, sample)."""
         means = np.stack([mean_log_speed(sigma_mm * _RATIO**n, offset_mm) for n in (1, 0, -1, -2)])
         wider, usual = (
             np.einsum("s,snpz", _SHELL_WEIGHTS, each) for each in (means[:3], means[1:])
         )
         # The shell grows faster where the tissue is stiffer.
         faster = mean_log_speed(_LOCAL_SIGMA_MM, offset_mm) / math.log(_RATIO)
-        effective = product(usual + faster * (wider - usual), to_samples)
+        return product(usual + faster * (wider - usual), to_samples)
+
+    def field(time_ms: float, offset_mm: float) -> Floats:
+        if time_ms <= start_ms:
+            return np.zeros((5, len(push_mm), scan.samples), np.float32)
+        travel_mm = tissue.speed_m_s * (time_ms - middle_ms) - _PATH_SHARE * abs(offset_mm)
+        sigma_mm = min(max(_SIGMA_PER_TRAVEL * travel_mm - _SIGMA_LAG_MM, 0), _WIDEST_SIGMA_MM)
         table = _table(shape, tissue.speed_m_s, tissue.relaxation_ms, scan, time_ms, offset_mm)
-        return strength * _look_up(table, effective[_NODE_OF])
+        return _look_up(strength * table, effective_speed(sigma_mm, offset_mm))
 
     return field
 
 
-def _gaussian_weights(grid_mm: Floats, centres_mm: Floats, sigma_mm: float) -> Floats:
-    sigmas = ((grid_mm - centres_mm[..., None]) / sigma_mm).astype(np.float32)
-    weights = np.exp(-0.5 * np.minimum(sigmas**2, 50)) * np.gradient(grid_mm).astype(np.float32)
-    return weights / weights.sum(axis=-1, keepdims=True)
+class _Gaussians:
+    """Weights on one grid that sum to 1, as (..., grid), for any centres and width."""
+
+    def __init__(self, grid_mm: Floats) -> None:
+        self._grid_mm, self._cell_mm = grid_mm, np.gradient(grid_mm)
+
+    def __call__(self, centres_mm: Floats, sigma_mm: float) -> Floats:
+        weights = self._grid_mm - centres_mm.astype(np.float32)[..., None]
+        weights *= weights
+        weights *= -0.5 / sigma_mm**2
+        # The floor keeps out subnormal numbers, which are slow.
+        np.exp(np.maximum(weights, -25, out=weights), out=weights)
+        weights *= self._cell_mm
+        weights *= 1 / np.einsum("...g->...", weights)[..., None]
+        return weights
 
 
 @lru_cache(maxsize=1024)
@@ -105,12 +120,16 @@ def _table(
 
 
 def _look_up(table: Floats, log_speed: Floats) -> Floats:
-    """By a parabola through the three nearest speeds."""
+    """By a parabola through the three nearest speeds. Nodes at one lateral place share a speed."""
     first, step = float(_LOG_SPEEDS[0]), float(_LOG_SPEEDS[1] - _LOG_SPEEDS[0])
     place = np.clip((log_speed - first) / step, 0, len(_LOG_SPEEDS) - 1)
     nearest = np.clip(np.rint(place), 1, len(_LOG_SPEEDS) - 2)
     samples, rest = table.shape[-1], place - nearest
-    row = nearest.astype(np.intp) + len(_LOG_SPEEDS) * np.arange(len(table))[:, None, None]
-    index = row * samples + np.arange(samples)
-    below, at, above = (table.take(index + n * samples) for n in (-1, 0, 1))
-    return at + rest / 2 * (above - below + rest * (above + below - 2 * at))
+    index = ((nearest - 1) * samples + np.arange(samples, dtype=np.float32)).astype(np.intp)
+    at = table[:, 1:-1]
+    terms = at, (table[:, 2:] - table[:, :-2]) / 2, (table[:, 2:] + table[:, :-2]) / 2 - at
+    moved_um = np.empty((len(table), *log_speed.shape[1:]), np.float32)
+    for node, lateral in enumerate(_NODE_OF):
+        value, slope, bend = (term[node].take(index[lateral], mode="wrap") for term in terms)
+        moved_um[node] = value + rest[lateral] * (slope + rest[lateral] * bend)
+    return moved_um

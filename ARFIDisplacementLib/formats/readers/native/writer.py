@@ -1,6 +1,7 @@
 """Writing the native file."""
 
 import math
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ....core.acquisition import Acquisition, BMode
 from ....core.files.atomic import atomic_file
 from ....core.progress import Progress, silent
+from ....executors.threads import in_order
 from ...paths import located
 
 if TYPE_CHECKING:
@@ -81,8 +83,8 @@ def _write_iq(file: "h5py.File", acquisition: Acquisition, dtype: Any, progress:
         (file.create_dataset(name, (planes, len(frames), *shape, samples, 2), dtype), read)
         for name, shape, read in parts
     ]
-    for plane in range(planes):
-        progress(plane / planes, "Writing")
+
+    def write_plane(plane: int) -> bool:
         for iq, read in datasets:
             step = max(1, _WRITE_BLOCK_SAMPLES // math.prod(iq.shape[2:-1]))
             for start in frames[::step]:
@@ -93,11 +95,19 @@ def _write_iq(file: "h5py.File", acquisition: Acquisition, dtype: Any, progress:
                 if stored is not pairs and not np.array_equal(stored, pairs):
                     return False
                 iq[plane, start : start + step] = stored
+        return True
+
+    progress(0, "Writing")
+    with closing(in_order(write_plane, range(planes))) as written:
+        for done, fits in enumerate(written, 1):
+            if not fits:
+                return False
+            progress(done / (planes + 1), "Writing")
     return True
 
 
 def _write_bmode(group: "h5py.Group", bmode: BMode) -> None:
     group.update({axis: getattr(bmode.fan, axis) for axis in AXES})
     envelope = group.create_dataset("envelope", bmode.fan.shape, np.float32)
-    for plane in range(len(envelope)):
-        envelope[plane] = bmode.read_envelope(plane)
+    for plane, values in enumerate(in_order(bmode.read_envelope, range(len(envelope)))):
+        envelope[plane] = values
