@@ -82,12 +82,15 @@ def _motion_filter(schedule: Schedule, settings: Settings) -> str:
             f"{settings.recovery_ms or EARLIEST_RECOVERY_MS:g} ms on"
         )
     if not schedule.has_reference_before_push:
-        return "on: the drift that the last frames show"
-    if not schedule.recovered:
-        end_ms = time_ms[schedule.tracked[-1]]
-        return f"on: the drift that the references show, as the ensemble ends at {end_ms:.4g} ms"
-    curve = "a line" if settings.motion_order == 1 else "a parabola"
-    if settings.motion_order == 1 and schedule.unrecovered_share is not None:
-        curve = "the acceleration that the references show, and a line"
-    first_ms, last_ms = time_ms[[schedule.recovered[0], schedule.recovered[-1]]]
-    return f"on: {curve} fitted to the references and {first_ms:.4g} to {last_ms:.4g} ms"
+        fit = "the drift that the last frames show"
+    elif not schedule.recovered:
+        shown = "the references show" if len(schedule.references) > 1 else "differs by push"
+        fit = f"the drift that {shown}, as the ensemble ends at {time_ms[schedule.late[-1]]:.4g} ms"
+    else:
+        curve = "a line" if settings.motion_order == 1 else "a parabola"
+        first_ms, last_ms = time_ms[[schedule.recovered[0], schedule.recovered[-1]]]
+        fit = f"{curve} fitted to the references and {first_ms:.4g} to {last_ms:.4g} ms"
+    is_bent = schedule.recovered and schedule.unrecovered_share is not None
+    if schedule.pushes_per_ms or (is_bent and settings.motion_order == 1):
+        fit = f"acceleration, and {fit}"
+    return f"on: {fit}"

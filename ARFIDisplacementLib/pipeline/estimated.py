@@ -29,7 +29,7 @@ def estimate_case(
     acquisition: Acquisition, settings: Settings, progress: Progress, threads: int | None
 ) -> Result:
     fan, sampling = acquisition.fan, acquisition.sampling
-    stated = Schedule.of(acquisition.time_ms, acquisition.usable, settings)
+    stated = Schedule.of(acquisition, settings)
     require_in_ensemble(stated.time_ms, settings)
     # Planes run side by side. Only cores that no plane takes go to the networks.
     network_threads = max(1, (threads or available_cores()) // fan.shape[0])

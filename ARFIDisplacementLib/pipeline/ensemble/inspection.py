@@ -48,7 +48,8 @@ class Inspection:
     @cached_property
     def path(self) -> Path:
         unusable = {frame: self.unusable_cells(frame) for frame in self._spanning}
-        return Path(self.cells, self.schedule, self.references, unusable, self._screen.coherence)
+        coherence = self._screen.coherence
+        return Path.follow(self.cells, self.schedule, self.references, unusable, coherence)
 
     def unusable_cells(self, frame: int) -> Mask:
         """The cells of a clean frame that are missing or damaged."""

@@ -6,28 +6,35 @@ describe most of it. More detail, and acceleration, are removed only where they 
 the noise, since each term adds noise of its own.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 
 import numpy as np
 
 from ...core.arrays import Floats, Mask
 from ...estimators.loupas import angle
-from .path import Change, Path
-from .recovery import Evidence
-from .smoothing import line_means, local_part, polynomial_in_depth, significant_by_line
-from .windows import EPSILON, dilate
+from .cells import Cells
+from .continuity import acceleration_um_per_ms2
+from .path import Path
+from .recovery import SLOWEST_RECOVERY_MS, Evidence, share_for
+from .smoothing import (
+    depth_degree,
+    line_means,
+    local_part,
+    polynomial_in_depth,
+    significant_by_line,
+    significant_with_profile,
+)
+from .windows import dilate
 
-_DEPTH_PER_TERM_MM = 10
-_MAX_DEPTH_DEGREE = 4
 _PASSES = 4  # Local motion bends the polynomial, so the two are fitted in turn.
 # Local motion in the late frames. At 0.5 ms it is a fifth of that.
 _NEGLIGIBLE_UM, _ROUGH_UM = 0.5, 10.0
 _UNRECOVERED_SPREAD = 0.7  # Tissues differ by about this much of the unrecovered part.
 _MIN_STEADY_SHARE = 0.6
-_MAX_UNRECOVERED_SHARE = 0.25  # In the middle frame, for time constants up to 2.5 ms.
 _WAVE_UM = 0.3
-_MAX_RECOVERY_PER_MS = 0.06  # Of the push, at 4 ms, for time constants up to 2 ms.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,26 +61,29 @@ class Background:
 def fit_background(path: Path, weights: Floats) -> Background:
     """Fit the cells of `path`, each with its weight."""
     schedule, cells = path.schedule, path.cells
-    um_per_ms2: Floats | float = 0.0
+    um_per_ms2 = acceleration_um_per_ms2(path, weights, schedule.pushes_per_ms)
+    steady, is_unknown = path.without_acceleration(um_per_ms2), np.zeros(weights.shape, bool)
     if not schedule.has_reference_before_push:
-        needed, um_per_ms = path.pushed, _drift_after_recovery(path, weights)
+        # Local motion bends the first fit, so the second leaves it out.
+        for _ in range(2):
+            um_per_ms = _drift_after_recovery(steady, weights * ~is_unknown)
+            is_unknown = _is_displaced_in_references(steady, weights, um_per_ms)
+        needed = path.pushed
     elif not schedule.recovered:
         needed = path.pushed if schedule.unrecovered_share is None else path.late
-        um_per_ms = _confirmed_motion(path, weights)
+        um_per_ms = _confirmed_motion(steady, weights)
     else:
         needed = path.late
         if schedule.settings.motion_order == 2:
-            needed = bend = path.middle.without_drift(path.late)
-            um_per_ms2 = _smooth(path, bend.um, bend.ms2, weights)
-        elif len(path.references) > 1:
-            um_per_ms2 = _confirmed_motion(path, weights)
+            needed = bend = steady.middle.without_drift(steady.late)
+            um_per_ms2 += _smooth(path, bend.um, bend.ms2, weights)
+        elif len(path.references) > 1 or schedule.unrecovered_share is not None:
+            um_per_ms2 += _confirmed_motion(steady, weights)
         else:
-            um_per_ms2 = _certain_acceleration(path, weights)
+            um_per_ms2 += _certain_acceleration(steady, weights)
         um_per_ms = _drift(path, weights, um_per_ms2)
     um_per_ms = np.broadcast_to(um_per_ms, (cells.lines, cells.samples))
-    is_unknown = np.broadcast_to(np.isnan(needed.um).all(axis=1, keepdims=True), weights.shape)
-    if not schedule.has_reference_before_push:
-        is_unknown = is_unknown | _is_displaced_in_references(path, weights, um_per_ms)
+    is_unknown |= np.isnan(needed.um).all(axis=1, keepdims=True)
     return Background(um_per_ms, um_per_ms2, schedule.time_ms[path.anchor], is_unknown)
 
 
@@ -121,14 +131,16 @@ def _confirmed_motion(path: Path, weights: Floats) -> Floats:
         # Where tissue recovers faster or slower than usual, that must not pass for motion.
         strong_um = np.quantile(np.abs(np.nan_to_num(evidence.pushed.um)) * (weights > 0), 0.9)
         floor_um = max(float(_UNRECOVERED_SPREAD * share * strong_um), _NEGLIGIBLE_UM)
-        found = _smooth(path, *evidence.without_push(share), weights, floor_um, degree=0)
+        found = _smooth(
+            path, *evidence.without_push(share), weights, floor_um, significant_with_profile
+        )
     more = significant_by_line(evidence.references.value - cells.at_centres(found), weights)
-    if path.schedule.recovered and more.any():
+    if path.schedule.recovered and more.any() and np.isfinite(evidence.later.value).any():
         # The references are so close in time that noise can pass for a large acceleration.
         # The middle frame must show at least half of it, however much of the push is left there.
         shown = [
             line_means(evidence.without_push(left).value - cells.at_centres(found), weights)[0]
-            for left in (0.0, _MAX_UNRECOVERED_SHARE)
+            for left in (0.0, share_for(path.schedule, SLOWEST_RECOVERY_MS))
         ]
         more *= np.max(np.sign(more.T) * shown, axis=0)[:, None] > np.abs(more) / 2
     return found + more
@@ -143,8 +155,8 @@ def _certain_acceleration(path: Path, weights: Floats) -> float:
 
 def _drift_after_recovery(path: Path, weights: Floats) -> Floats:
     """The speed between the last frames, unless a wave or the end of the recovery explains it."""
-    middle = path.schedule.middle
-    drift: Change = path.middle if middle else path.within_references
+    middle, share = path.schedule.middle, path.schedule.unrecovered_share
+    drift = path.drift.minus(path.pushed, share) if share else path.drift
     speeds = drift.um / drift.ms
     by_line, precision = line_means(speeds, weights)
     usual = float(np.median(by_line[precision > 0])) if precision.any() else 0.0
@@ -154,16 +166,23 @@ def _drift_after_recovery(path: Path, weights: Floats) -> Floats:
         own, then = by_line - usual, line_means(earlier.um / earlier.ms, weights)[0]
         if precision @ (own * (then - np.median(then))) < _MIN_STEADY_SHARE * precision @ own**2:
             speeds = speeds - own[:, None]
-    push_um = line_means(path.pushed.um - usual * path.pushed.ms, weights)[0]
-    if 0 < -usual < _MAX_RECOVERY_PER_MS * np.average(push_um, weights=precision + EPSILON):
-        speeds = speeds - usual
-    return significant_by_line(speeds, weights)
+    return significant_with_profile(path.cells, speeds, weights)
 
 
 def _is_displaced_in_references(path: Path, weights: Floats, um_per_ms: Floats) -> Mask:
-    """A shear wave can still be passing in the last frames. The frames before then read below 0."""
-    left_um = path.middle.um - path.cells.at_centres(um_per_ms) * path.middle.ms
-    return dilate(local_part(path.cells, left_um, weights, _WAVE_UM) < 0, 2, 1)
+    """A shear wave can still be passing in the last frames. The frames before then read below 0.
+
+    Beams on the axes of their pushes see no wave. There it is pulsation, which has either sign.
+    """
+    cells, schedule = path.cells, path.schedule
+    middle = path.middle
+    is_swept = (schedule.lines_per_push or cells.lines) < cells.lines
+    if is_swept:
+        middle = middle.minus(path.pushed, schedule.unrecovered_share or 0.0)
+    local_um = local_part(
+        cells, middle.um - cells.at_centres(um_per_ms) * middle.ms, weights, _WAVE_UM
+    )
+    return dilate(local_um != 0 if is_swept else local_um < 0, 2, 1)
 
 
 def _smooth(
@@ -172,18 +191,16 @@ def _smooth(
     um_per_unit: Floats,
     weights: Floats,
     floor_um: float = _NEGLIGIBLE_UM,
-    degree: int | None = None,
+    along: Callable[[Cells, Floats, Floats], Floats] | None = None,
 ) -> Floats:
     """`change_um / um_per_unit` at each sample: a polynomial along the line, and local detail."""
     cells = path.cells
-    if degree is None:
-        depth_mm = cells.samples * cells.sampling.sample_spacing_mm
-        degree = int(np.clip(depth_mm / _DEPTH_PER_TERM_MM, 1, _MAX_DEPTH_DEGREE))
+    along = along or partial(polynomial_in_depth, degree=depth_degree(cells))
     usual = np.abs(np.nan_to_num(um_per_unit)).max() or 1.0
     values_um = change_um * (usual / um_per_unit)
     local_um = np.zeros((cells.lines, cells.samples), np.float32)
     for _ in range(_PASSES):
-        along_um = polynomial_in_depth(cells, values_um - cells.means(local_um), weights, degree)
+        along_um = along(cells, values_um - cells.means(local_um), weights)
         left_um = values_um - cells.means(along_um + local_um)
         if not (more_um := local_part(cells, left_um, weights, floor_um)).any():
             break

@@ -1,7 +1,7 @@
 """Where each cell of a plane is in the few frames that span its ensemble."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,12 @@ from .windows import EPSILON
 
 _PUSHED_MS = 1.0
 _MAX_COHERENCE = 0.999
+
+
+def pushed_frames(time_ms: Floats, tracked: Sequence[int]) -> list[int]:
+    """Those in which the push shows most."""
+    end_ms = max(min(_PUSHED_MS, time_ms[tracked[-1]] / 2), time_ms[tracked[0]])
+    return [frame for frame in tracked if time_ms[frame] <= end_ms]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,31 +48,54 @@ class Change:
         return self.minus(bend, self.ms2 / bend.ms2)
 
 
+@dataclass(frozen=True, eq=False)
 class Path:
     """The clean references and unwrapping frames of a plane. Arrays are (line, cell).
 
-    Time and displacement count from the anchor, which is the last clean reference.
+    Time and displacement count from the anchor, which is the last clean reference. `unusable` has
+    the cells to skip in each frame, and so names the frames. `um` is (frame, line, cell).
     """
 
-    def __init__(
-        self,
+    cells: Cells
+    schedule: Schedule
+    references: list[int]
+    unusable: Mapping[int, Mask]
+    coherence: Floats
+    um: Floats
+
+    @classmethod
+    def follow(
+        cls,
         cells: Cells,
         schedule: Schedule,
         references: list[int],
         unusable: Mapping[int, Mask],
         coherence: Floats,
-    ) -> None:
-        """`unusable` has the cells to skip in each frame, and so names the frames."""
-        self.cells, self.schedule, self.references = cells, schedule, references
-        self.anchor, self.frames, self.unusable = references[-1], sorted(unusable), unusable
-        self.tracked = [frame for frame in self.frames if frame not in references]
-        self.coherence = np.minimum(coherence, _MAX_COHERENCE)
-        self._um = path_rad(cells, schedule.time_ms, unusable) * cells.um_per_rad(self.anchor)
-        self._rest = self._mean(references)
+    ) -> "Path":
+        um = path_rad(cells, schedule.time_ms, unusable) * cells.um_per_rad(references[-1])
+        return cls(cells, schedule, references, unusable, np.minimum(coherence, _MAX_COHERENCE), um)
+
+    @property
+    def anchor(self) -> int:
+        return self.references[-1]
+
+    @cached_property
+    def frames(self) -> list[int]:
+        return sorted(self.unusable)
+
+    @cached_property
+    def tracked(self) -> list[int]:
+        return [frame for frame in self.frames if frame not in self.references]
+
+    def without_acceleration(self, um_per_ms2: Floats | float) -> "Path":
+        """What is left without this term in time squared, given as (line, sample) or as 0."""
+        if not isinstance(um_per_ms2, np.ndarray):
+            return self
+        return replace(self, um=self.um - self.cells.at_centres(um_per_ms2) * self._ms**2)
 
     def position_um(self, frame: int) -> Floats:
         """In one frame, from an origin that differs by cell. NaN where it is unusable."""
-        return self._um[self.frames.index(frame)]
+        return self.um[self.frames.index(frame)]
 
     def since_rest(self, frames: Sequence[int]) -> Change:
         """From the mean of the references to the mean of those `frames` that are clean."""
@@ -74,10 +103,7 @@ class Path:
 
     @cached_property
     def pushed_frames(self) -> list[int]:
-        """Those in which the push shows most."""
-        time_ms = self.schedule.time_ms
-        end_ms = max(min(_PUSHED_MS, time_ms[self.tracked[-1]] / 2), time_ms[self.tracked[0]])
-        return [frame for frame in self.tracked if time_ms[frame] <= end_ms]
+        return pushed_frames(self.schedule.time_ms, self.tracked)
 
     @cached_property
     def pushed(self) -> Change:
@@ -90,6 +116,13 @@ class Path:
     @cached_property
     def late(self) -> Change:
         return self.since_rest(self.schedule.late)
+
+    @cached_property
+    def drift(self) -> Change:
+        """The longest change that holds little of the push."""
+        if self.schedule.has_reference_before_push:
+            return self.late
+        return self.middle if self.schedule.middle else self.within_references
 
     @cached_property
     def within_references(self) -> Change:
@@ -110,10 +143,18 @@ class Path:
             rad2 * (frame_variances + steps * noise_to_signal) * cells.um_per_rad(self.anchor) ** 2
         )
 
+    @cached_property
+    def _ms(self) -> Floats:
+        time_ms = self.schedule.time_ms
+        return (time_ms[self.frames] - time_ms[self.anchor]).astype(np.float32)[:, None, None]
+
+    @cached_property
+    def _rest(self) -> Change:
+        return self._mean(self.references)
+
     def _mean(self, frames: Sequence[int]) -> Change:
         at = [self.frames.index(frame) for frame in frames if frame in self.unusable]
-        um, time_ms = self._um[at], self.schedule.time_ms
-        ms = (time_ms[self.frames][at] - time_ms[self.anchor]).astype(np.float32)[:, None, None]
+        um, ms = self.um[at], self._ms[at]
         is_known = np.isfinite(um)
         count = is_known.sum(axis=0, dtype=np.float32)
         count[count == 0] = np.nan

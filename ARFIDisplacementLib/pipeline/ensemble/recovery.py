@@ -1,8 +1,9 @@
 """Telling background motion from the part of the push that has not yet recovered.
 
 Acceleration shows in the middle frames, and the drift of a short ensemble in its last frame.
-Both are precise, but hold an unknown share of the push. The references hold none of it, but
-are close in time, so they are noisy. Their mean over many lines gives that share.
+Both are precise, but hold an unknown share of the push. References hold none of it, but are close
+in time, so they are noisy. Their mean over many lines gives that share. Without two references
+before the push, it comes from the depth profile that the push has and the motion lacks.
 """
 
 from collections.abc import Sequence
@@ -11,11 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
-from .path import Change, Path
+from .path import Path, pushed_frames
+from .schedule import Schedule
 from .smoothing import line_means
+from .windows import EPSILON
 
 _MIN_CHI_SQUARED = 9.0  # Three standard errors.
 _MAX_SHARE_OF_EFFECT = 0.75  # Beyond this, the frames are too much alike to separate the two.
+_USUAL_RECOVERY_MS, SLOWEST_RECOVERY_MS = 1.0, 2.5  # Time constants.
+_STEADY_SLOPES = 0.6, 1.6
+_FLAT_PROFILE = 0.03  # A push that varies with depth by less than this share shows no profile.
 
 
 class Term(NamedTuple):
@@ -38,37 +44,143 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> "Evidence":
-        if not path.schedule.recovered:
-            changes: Sequence[Change] = path.within_references, path.pushed, path.late
+        schedule = path.schedule
+        changes = path.within_references, path.pushed, path.since_rest(_later_frames(schedule))
+        if not schedule.recovered:
             return cls(*(Term(each.um, each.ms) for each in changes))
-        changes = path.within_references, path.pushed, path.middle
         bends = (each.without_drift(path.late) for each in changes)
-        return cls(*(Term(each.um, each.ms2) for each in bends))
+        return cls(*(Term(each.um, np.where(each.ms2, each.ms2, np.nan)) for each in bends))
 
     def without_push(self, unrecovered_share: float) -> Term:
         parts = zip(self.later, self.pushed, strict=True)
         return Term(*(later - unrecovered_share * pushed for later, pushed in parts))
 
 
-def unrecovered_share(planes: Sequence[tuple[Evidence, Floats]]) -> float | None:
-    """The share that makes the later frames agree with the references, given cell weights.
+def share_for(schedule: Schedule, recovery_ms: float) -> float:
+    """The unrecovered share in tissue that recovers with this time constant."""
+    _, pushed, later = _evidence_of_recovery(schedule, recovery_ms)
+    return float(later.um / pushed.um) if pushed.um > 0 else np.nan
 
-    None unless the motion that follows from it explains the references better than no motion.
-    """
+
+def unrecovered_share(
+    planes: Sequence[tuple[Evidence, Floats]], schedule: Schedule
+) -> float | None:
+    """From planes with their cells' weights. None unless the motion that follows is confirmed."""
     if not planes:
         return None
     terms = np.concatenate([np.array(evidence) for evidence, _ in planes], axis=2)
-    weights = np.concatenate([weights for _, weights in planes]) * np.isfinite(terms).all((0, 1))
+    has_references = len(schedule.references) > 1
+    is_known = np.isfinite(terms[0 if has_references else 1 :]).all(axis=(0, 1))
+    weights = np.concatenate([weights for _, weights in planes]) * is_known
     if not weights.any():
         return None
     pooled = Evidence(*(Term(*term) for term in terms))
     means = (np.nan_to_num(terms) * weights).sum(axis=(2, 3), dtype=float) / weights.sum()
-    references, pushed, later = (Term(*term) for term in means)
-    push_um, left_um = (term.um - references.value * term.um_per_unit for term in (pushed, later))
-    share = max(float(left_um / push_um), 0.0) if push_um else 0.0
-    if share * pushed.um_per_unit / later.um_per_unit > _MAX_SHARE_OF_EFFECT:
+    mean = Evidence(*(Term(*term) for term in means))
+
+    def is_distinct(share: float) -> bool:
+        return bool(share * mean.pushed.um_per_unit / mean.later.um_per_unit < _MAX_SHARE_OF_EFFECT)
+
+    if has_references and schedule.has_reference_before_push:
+        share = _share_by_references(mean)
+        return (
+            share if is_distinct(share) and _explains_references(pooled, weights, share) else None
+        )
+    slowest, differs = share_for(schedule, SLOWEST_RECOVERY_MS), _differs_by_push(pooled, weights)
+    if schedule.has_reference_before_push and not differs:
         return None
+    share = float(mean.later.um / (mean.pushed.um + EPSILON))  # If nothing else moves.
+    if differs or not 0 <= share <= slowest:
+        share = (
+            _share_by_recovered_references(mean, schedule)
+            if has_references
+            else _share_by_profile(pooled, weights, share_for(schedule, _USUAL_RECOVERY_MS))
+        )
+    share = float(np.clip(share, 0, slowest))
+    return share if is_distinct(share) else None
+
+
+def _later_frames(schedule: Schedule) -> list[int]:
+    """Without middle frames, the late ones show acceleration among themselves."""
+    if schedule.recovered:
+        return schedule.middle or schedule.late[:1]
+    return schedule.late if schedule.has_reference_before_push else schedule.middle
+
+
+def _evidence_of_recovery(schedule: Schedule, recovery_ms: float) -> Evidence:
+    """What a push that decays with this time constant shows, without any motion."""
+    time_ms, references = schedule.time_ms, schedule.references
+    courses = np.array([np.exp(-np.abs(time_ms) / recovery_ms) * (time_ms >= 0), time_ms])
+
+    def change(frames: list[int], since: list[int] = references) -> Floats:
+        if not (frames and since):
+            return np.full(2, np.nan)
+        return courses[:, frames].mean(axis=1) - courses[:, since].mean(axis=1)
+
+    half = len(references) // 2
+    changes = [
+        change(references[half:], references[:half]),
+        change(pushed_frames(time_ms, schedule.tracked)),
+        change(_later_frames(schedule)),
+    ]
+    if schedule.recovered:
+        late = change(schedule.late)
+        changes = [each - late * each[1] / late[1] for each in changes]
+    return Evidence(*(Term(*each) for each in changes))
+
+
+def _share_by_recovered_references(mean: Evidence, schedule: Schedule) -> float:
+    """References after the push still recover, which hides a part of the share."""
+    constants_ms = np.linspace(0.25, SLOWEST_RECOVERY_MS, 10)
+    seen = [_share_by_references(_evidence_of_recovery(schedule, ms)) for ms in constants_ms]
+    shares = [share_for(schedule, ms) for ms in constants_ms]
+    return float(np.interp(_share_by_references(mean), np.maximum.accumulate(seen), shares))
+
+
+def _share_by_references(mean: Evidence) -> float:
+    push_um, left_um = (
+        term.um - mean.references.value * term.um_per_unit for term in (mean.pushed, mean.later)
+    )
+    return max(float(left_um / push_um), 0.0) if push_um else 0.0
+
+
+def _explains_references(pooled: Evidence, weights: Floats, share: float) -> bool:
+    """Whether the motion that follows from the share does so better than no motion."""
     seen, precision = line_means(pooled.references.value, weights)
     expected, _ = line_means(pooled.without_push(share).value, weights)
-    gain = (precision * (seen**2 - (seen - expected) ** 2)).sum()
-    return share if gain > _MIN_CHI_SQUARED else None
+    return bool((precision * (seen**2 - (seen - expected) ** 2)).sum() > _MIN_CHI_SQUARED)
+
+
+def _differs_by_push(pooled: Evidence, weights: Floats) -> bool:
+    """Whether the lines differ by the same motion early and later. A wave's place changes."""
+    later, precision = line_means(pooled.later.value, weights)
+    early = line_means(pooled.pushed.value, weights)[0]
+    later -= np.average(later, weights=precision)
+    power = precision @ later**2
+    is_beyond_noise = power > _MIN_CHI_SQUARED * np.count_nonzero(precision)
+    low, high = _STEADY_SLOPES
+    return bool(is_beyond_noise and low * power < precision @ (later * early) < high * power)
+
+
+def _share_by_profile(pooled: Evidence, weights: Floats, likely: float) -> float:
+    """The later frames' depth profile, fitted with the push's and with those of motion.
+
+    Motion is linear in depth, or has the profile by which the lines differ. The flatter the push
+    is, the nearer the result is to the `likely` share.
+    """
+    later_um, pushed_um = (np.nan_to_num(term.um) for term in (pooled.later, pooled.pushed))
+    is_used = weights > 0
+    counts = is_used.sum(axis=0)
+
+    def profile(values: Floats) -> Floats:
+        return (values * is_used).sum(axis=0, dtype=float) / np.maximum(counts, 1)
+
+    by_line_um = line_means(later_um, weights)[0][:, None]
+    by_line_um = by_line_um - profile(by_line_um)
+    motion = profile(later_um * by_line_um) / (profile(by_line_um**2) + EPSILON)
+    scale = np.sqrt(counts / counts.sum())[:, None]
+    design = np.column_stack([np.ones(len(counts)), np.arange(len(counts)), motion]) * scale
+    profiles = np.column_stack([profile(later_um), profile(pushed_um)]) * scale
+    later, pushed = (profiles - design @ np.linalg.lstsq(design, profiles)[0]).T
+    flat = _FLAT_PROFILE**2 * np.sum(profiles[:, 1] ** 2) + EPSILON
+    return float((later @ pushed + flat * likely) / (pushed @ pushed + flat))

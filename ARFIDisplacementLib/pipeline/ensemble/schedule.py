@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from ...core.acquisition import Acquisition
 from ...core.arrays import Floats, Mask
 from ...core.errors import ArfiError
 from ...core.settings import Settings
@@ -30,7 +31,9 @@ class Schedule:
             Empty if the ensemble ends before that.
         settings: Those of the run.
         unrecovered_share: What is left of the early displacement in the frames that show
-            acceleration, or drift if none is `recovered`. None if the references show neither.
+            acceleration, or drift if none is `recovered`. None if the case shows neither.
+        lines_per_push: If the file says so.
+        pushes_per_ms: As `continuity` finds it, or 0.
     """
 
     time_ms: Floats
@@ -39,10 +42,17 @@ class Schedule:
     recovered: list[int]
     settings: Settings
     unrecovered_share: float | None = None
+    lines_per_push: int | None = None
+    pushes_per_ms: float = 0.0
 
     @classmethod
-    def of(cls, time_ms: Floats, usable: Mask, settings: Settings) -> "Schedule":
-        time_ms, usable = np.asarray(time_ms, dtype=float), np.asarray(usable, dtype=bool)
+    def of(
+        cls, acquisition: Acquisition, settings: Settings, usable: Mask | None = None
+    ) -> "Schedule":
+        """`usable` takes the place of the acquisition's own flags."""
+        time_ms = np.asarray(acquisition.time_ms, dtype=float)
+        usable = np.asarray(acquisition.usable if usable is None else usable, dtype=bool)
+        made = partial(cls, time_ms, settings=settings, lines_per_push=acquisition.lines_per_push)
         references = np.flatnonzero(usable & (time_ms < 0)).tolist()
         tracked = np.flatnonzero(usable & (time_ms >= 0)).tolist()
         if not tracked:
@@ -51,7 +61,7 @@ class Schedule:
                 "check time_ms and usable."
             )
         if references:
-            return cls(time_ms, references, tracked, _latest(time_ms, tracked, settings), settings)
+            return made(references, tracked, _latest(time_ms, tracked, settings))
         references = _latest(time_ms, tracked[1:], settings.changed(motion_order=1))
         if not references:
             raise ArfiError(
@@ -60,7 +70,7 @@ class Schedule:
                 "on). Check time_ms and usable, or set recovery_ms if this tissue recovers sooner."
             )
         tracked = [frame for frame in tracked if frame not in references]
-        return cls(time_ms, references, tracked, [], settings)
+        return made(references, tracked, [])
 
     @property
     def has_reference_before_push(self) -> bool:
@@ -73,7 +83,8 @@ class Schedule:
 
     @property
     def removes_motion(self) -> bool:
-        return self.settings.motion_filter and self.has_two_frames_at_rest
+        is_shown = self.has_two_frames_at_rest or self.unrecovered_share is not None
+        return self.settings.motion_filter and is_shown
 
     @cached_property
     def early(self) -> list[int]:

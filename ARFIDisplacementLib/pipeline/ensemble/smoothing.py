@@ -10,6 +10,7 @@ from .cells import Cells
 from .windows import EPSILON, weighted_mean
 
 _RIDGE = np.array([1e-9, 1e-5, 1e-4, 1e-4, 1e-4])
+_DEPTH_PER_TERM_MM, _MAX_DEPTH_DEGREE = 10, 4
 _OUTLIER_UM = 8.0
 _REWEIGHTINGS = 3
 _LOCAL_WINDOWS_MM = (1.1, 0.0), (3.0, 3.0)  # Width by depth. The second serves weak echoes.
@@ -92,6 +93,26 @@ def significant_by_line(values: Floats, weights: Floats) -> Floats:
         if power > 2 + (_SIGNIFICANT_SIGMAS**2 - 2) / groups**0.7:
             found += mean * (1 - 1 / power)
     return found.astype(np.float32)
+
+
+def significant_with_profile(cells: Cells, values: Floats, weights: Floats) -> Floats:
+    """The same, times one depth profile that all lines share, as (line, sample)."""
+    values, weights = known(values, weights)
+    by_line = significant_by_line(values, weights)
+    if not by_line.any():
+        return np.zeros((cells.lines, cells.samples), np.float32)
+    weight = (weights * by_line**2).sum(axis=0, keepdims=True)
+    ratio = (weights * by_line * values).sum(axis=0, keepdims=True) / (weight + EPSILON)
+    # Where there is next to no motion the ratio is anything, so it is limited.
+    profile = np.clip(polynomial_in_depth(cells, ratio, weight, depth_degree(cells)), 0.01, 2)
+    at_cells = cells.at_centres(profile)
+    return significant_by_line(values / at_cells, weights * at_cells**2) * profile
+
+
+def depth_degree(cells: Cells) -> int:
+    """Of a polynomial that follows background motion along a line."""
+    depth_mm = cells.samples * cells.sampling.sample_spacing_mm
+    return int(np.clip(depth_mm / _DEPTH_PER_TERM_MM, 1, _MAX_DEPTH_DEGREE))
 
 
 def unit_variance(values: Floats, weights: Floats) -> float:

@@ -13,7 +13,9 @@ from ...core.fan import Fan
 from ...core.settings import Settings
 from ...executors.threads import in_order
 from ...scan_conversion.axis import Axis
+from .continuity import Bends, acceleration_um_per_ms2, pushes_per_ms
 from .inspection import Inspection
+from .path import Path
 from .recovery import Evidence, unrecovered_share
 from .response import is_reversed
 from .schedule import Schedule
@@ -24,7 +26,7 @@ _SURVEYED_PLANES = 5
 class _Finding(NamedTuple):
     spoiled: set[int]
     is_conjugated: bool
-    evidence: Evidence
+    path: Path
     weights: Floats
 
 
@@ -47,7 +49,7 @@ def survey(
             return None
         path, weights = inspection.path, inspection.fit_weights
         is_conjugated = settings.sign_check and is_reversed(path, weights)
-        return _Finding(inspection.spoiled, is_conjugated, Evidence.of(path), weights)
+        return _Finding(inspection.spoiled, is_conjugated, path, weights)
 
     schedule = stated
     findings = [finding for finding in in_order(inspect, planes, threads) if finding]
@@ -57,7 +59,7 @@ def survey(
     if spoiled:
         usable = np.array(acquisition.usable, dtype=bool)
         usable[spoiled] = False
-        schedule = Schedule.of(acquisition.time_ms, usable, settings)
+        schedule = Schedule.of(acquisition, settings, usable)
         findings = [finding for finding in in_order(inspect, planes, threads) if finding]
     if sum(finding.is_conjugated for finding in findings) >= majority:
         opposite = "false" if acquisition.notes.get("conjugate") == "true" else "true"
@@ -67,7 +69,18 @@ def survey(
             f"--set conjugate={opposite}. If the sign is known to be right, and the probe or "
             "the patient moved, turn off sign_check (--no-sign-check)."
         )
-    if schedule.removes_motion and schedule.has_reference_before_push:
-        share = unrecovered_share([(finding.evidence, finding.weights) for finding in findings])
-        schedule = replace(schedule, unrecovered_share=share)
+    if settings.motion_filter:
+        schedule = _with_motion(schedule, findings)
     return schedule, spoiled
+
+
+def _with_motion(schedule: Schedule, findings: list[_Finding]) -> Schedule:
+    """With the two figures that tell background motion from the push."""
+    bends = [Bends.of(each.path, each.weights) for each in findings]
+    rate = pushes_per_ms(bends, duration_ms=float(np.ptp(schedule.time_ms)))
+    planes = []
+    for _, _, path, weights in findings:
+        steady = path.without_acceleration(acceleration_um_per_ms2(path, weights, rate))
+        planes.append((Evidence.of(steady), weights))
+    share = unrecovered_share(planes, schedule)
+    return replace(schedule, pushes_per_ms=rate, unrecovered_share=share)

@@ -51,7 +51,7 @@ class WaveSetup:
     def surveyed_timing(self, threads: int | None) -> Timing:
         case, usable = self.case, self.usable.copy()
         if isinstance(case, Acquisition):
-            stated = Schedule.of(case.time_ms, usable, self.settings)
+            stated = Schedule.of(case, self.settings, usable)
             usable[survey(case, stated, self.settings, threads)[1]] = False
         timing, planes = Timing.of(case.time_ms, usable), spread_planes(case.fan, _SURVEYED_PLANES)
         motions = list(in_order(lambda plane: self.motion(plane, timing), planes, threads))

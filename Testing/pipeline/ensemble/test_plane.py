@@ -11,7 +11,7 @@ from .echoes import LONG_MS, SHORT_MS, acquire, drifting, mean_um, recovering
 
 
 def pair_at_half_a_millisecond(case, **settings):
-    schedule = Schedule.of(case.time_ms, case.usable, Settings(**settings))
+    schedule = Schedule.of(case, Settings(**settings))
     kept = list(case.time_ms).index(0.5)
     return next(PlaneEnsemble(case, 0, schedule, [kept]).anchored_pairs())
 

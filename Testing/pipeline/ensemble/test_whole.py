@@ -202,7 +202,7 @@ def test_frames_whose_speckle_has_changed_are_left_out_and_still_estimated():
 
 def test_a_known_box_across_planes_is_matched_by_that_box():
     case = acquire(time_ms=(-1, 0.5), angle_deg=np.arange(8.0), lines=70, samples=140, snr_db=30)
-    schedule, step_mm = Schedule.of(case.time_ms, case.usable, Settings()), 0.45
+    schedule, step_mm = Schedule.of(case, Settings()), 0.45
     box = EnsembleLoupas(case.sampling, 4, 5, 3 * step_mm, step_mm)
     found = match_to_components(case, schedule, find_basis(case, schedule, 1), box, 1)
     sizes = found.kernel_wavelengths, found.kernel_lines, found.thickness_mm
