@@ -16,7 +16,7 @@ from .section import Section, htmlTable
 
 if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
-    from ARFIDisplacementLib.scene.views.table import Measurement
+    from ARFIDisplacementLib.scene.views.measurements import Measurement
 
 
 # One filter: with several, the name's ending and the chosen filter could disagree.

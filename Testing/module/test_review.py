@@ -58,7 +58,7 @@ def test_another_volume_is_offered_shown_saved_and_handed_on(reviewing, scene, t
     reviewing.settle()
     reviewing.click("overlayButton")
     reviewing.click("coronalButton")
-    assert views_on_screen(scene) == SLICES
+    assert views_on_screen(scene) == [*SLICES, "1"]
     shown = scene.GetNodeByID(slices.composite_node(scene, "Green").GetBackgroundVolumeID())
     assert shown.GetName() == "T2"
     reviewing.file_answers += [tmp_path / "page.pdf"]

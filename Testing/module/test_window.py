@@ -19,6 +19,7 @@ from ..scene.phantom import LESION_RAS, table_of
 from .desktop import case_of, running_desktop
 
 SLICES = ["Red", "Green", "Yellow"]
+COMPARISON = [*SLICES, "1", "TableView1"]
 FOUR_UP = ["Red", "1", "Green", "Yellow"]
 
 
@@ -42,7 +43,7 @@ def orientations(scene):
 def comparing(reviewing):
     case_of(reviewing).add_segments(phantom.both_balls())
     reviewing.click("axialButton")
-    assert views_on_screen(slicer.mrmlScene) == [*SLICES, "TableView1"]
+    assert views_on_screen(slicer.mrmlScene) == COMPARISON
     return reviewing
 
 
@@ -51,7 +52,7 @@ def test_a_saved_comparison_shows_views_with_and_without_the_extension(comparing
     scene.Clear()
     assert views_on_screen(scene) == FOUR_UP
     assert scene.ReadFromMRB(path, True)
-    assert views_on_screen(scene) == [*SLICES, "TableView1"]
+    assert views_on_screen(scene) == COMPARISON
     with headless_application() as plain_slicer:
         assert plain_slicer.GetMRMLScene().ReadFromMRB(path, True)
         assert set(SLICES) <= set(views_on_screen(plain_slicer.GetMRMLScene()))
@@ -84,11 +85,11 @@ def test_the_table_leaves_room_to_paint_and_its_columns_fit_their_headings(revie
     slices_px, table_px = (int(row.get("splitSize")) for row in layout_of(scene))
     assert slices_px > 4 * table_px
     case = case_of(reviewing)
-    assert reviewing.views.columns_sized_for[1] == "Problem"
+    assert reviewing.views.columns_sized_for[-1] == "Note"
     phantom.paint(case.get("segmentation"), "Lesion", LESION_RAS)
     phantom.paint(case.get("segmentation"), "Healthy", phantom.HEALTHY_RAS)
     reviewing.settle()
-    assert reviewing.views.columns_sized_for == list(table_of(case.get("table")))
+    assert reviewing.views.columns_sized_for == list(table_of(case.get("summary")))
 
 
 def test_a_plot_shows_all_of_its_line_at_every_time(comparing):

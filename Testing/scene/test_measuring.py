@@ -146,3 +146,13 @@ def test_surfaces_cannot_be_mirrored_and_the_table_says_so(segmented_case):
     segmented_case.mirror()
     segmented_case.measure()
     assert "binary labelmaps" in table_of(segmented_case.get("table"))["Problem"][0]
+
+
+def test_the_table_on_the_screen_is_short_and_rounded(segmented_case):
+    (row,) = segmented_case.measure()
+    view = segmented_case.record.scene.GetSingletonNode("TableView1", "vtkMRMLTableViewNode")
+    shown, whole = table_of(view.GetTableNode()), table_of(segmented_case.get("table"))
+    assert [name.split()[0] for name in shown] == ["Lesion", *["CNR"] * 3, *["Contrast"] * 3]
+    assert shown["CNR CNN"] == [f"{row.by_method['cnn'].cnr:.2f}"]
+    assert shown["Contrast CNN"] == [f"{row.by_method['cnn'].contrast:.0%}"]
+    assert whole["CNR CNN"] == [row.by_method["cnn"].cnr]

@@ -91,7 +91,7 @@ def test_a_failure_leaves_the_scene_as_it_was(presenter, applied, tmp_path):
 def test_a_cancel_stops_the_job_and_leaves_the_scene_as_it_was(endless):
     presenter, job = endless
     before = snapshot(presenter.scene)
-    assert presenter.progress == (pytest.approx(0.5, abs=0.05), "Estimating")
+    assert presenter.work.progress == (pytest.approx(0.5, abs=0.05), "Estimating")
     with pytest.raises(ArfiError, match="still running"):
         presenter.apply()
     with pytest.raises(ArfiError, match="Cancelled"):

@@ -98,3 +98,10 @@ def fill_table(node: slicer.vtkMRMLTableNode, columns: Mapping[str, Any]) -> Non
     # Plots hold on to the node's vtkTable, so that object has to stay.
     node.GetTable().ShallowCopy(table)
     node.GetTable().Modified()
+
+
+def fill_locked_table(node: slicer.vtkMRMLTableNode, columns: Mapping[str, Any]) -> None:
+    """For reading: with headings, and closed to typing."""
+    node.SetUseColumnTitleAsColumnHeader(True)
+    node.SetLocked(True)
+    fill_table(node, columns)

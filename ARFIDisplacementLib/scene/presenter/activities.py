@@ -3,7 +3,7 @@
 Closing one cancels it, so neither a failure nor a cancel leaves a trace.
 """
 
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,10 @@ from ..nodes.archive import Archive
 from ..nodes.display import limits_of
 from ..nodes.layers import main_names
 from ..nodes.record import storable
-from ..views import table
+from ..views import measurements
 from . import tasks
 from .case import Case
-
-Activity = Generator[tuple[float, str], None, Any]
-"""Yields the fraction done and the current step. Returns the case to show, if any."""
+from .work import Activity
 
 _JOB_SHARE = 0.95
 
@@ -93,10 +91,10 @@ class Activities:
         """Of whole segments. Lesions without a CNR yet, such as empty ones, are left out."""
         case.measure()  # Brings the mirror images up to date.
         rows = zip(
-            lesions.pairs(case.layers), table.measure(case.layers, DISPLACEMENT), strict=True
+            lesions.pairs(case.layers), measurements.measure(case.layers, DISPLACEMENT), strict=True
         )
         pairs = lesions.measured_segments(case.layers, [id_ for id_, row in rows if row.by_method])
-        quantities = [table.measured_quantity(case.layers)] if case.result.methods else []
+        quantities = [measurements.measured_quantity(case.layers)] if case.result.methods else []
         archive, time_ms, methods = case.layers.archive, case.state.time_ms, case.result.methods
         range_um = limits_of(case.volume(methods[0])) if methods else None
         yield from self._in_child(

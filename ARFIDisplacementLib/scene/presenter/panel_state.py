@@ -10,8 +10,8 @@ from ...estimators import method_title
 from ...verification import Verification
 from ..nodes import beside, display, lesions, mirror, verification
 from ..nodes.record import MIRROR, nodes_of
-from ..views import table
-from ..views.table import Measurement
+from ..views import measurements
+from ..views.measurements import Measurement
 from .case import Case
 from .presenter import Presenter
 
@@ -75,7 +75,7 @@ def panel_state(presenter: Presenter) -> PanelState:
     case = None if presenter.unread else presenter.case
     cases = Choice({each: each.name for each in presenter.cases}, case)
     panel = PanelState(
-        cases, presenter.busy, presenter.progress, presenter.playing, presenter.unread
+        cases, presenter.busy, presenter.work.progress, presenter.playing, presenter.unread
     )
     if case is None:
         return panel
@@ -148,7 +148,7 @@ def _with_measuring(panel: PanelState, case: Case) -> PanelState:
     nodes = nodes_of(case.record.scene, "vtkMRMLSegmentationNode")
     background = lesions.chosen_background(case.layers)
     present = [QUANTITIES[key.quantity] for key in case.result.keys]
-    measured = table.measured_quantity(case.layers)
+    measured = measurements.measured_quantity(case.layers)
     has_midline = background == MIRROR and case.get("midline")
     return replace(
         panel,

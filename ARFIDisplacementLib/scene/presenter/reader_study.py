@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from os import PathLike
 from os.path import abspath
 from pathlib import Path
@@ -12,7 +11,8 @@ from typing import TYPE_CHECKING
 from ...core.errors import ArfiError
 from ..nodes import scores
 from ..nodes.segments import find_segment
-from .activities import Activities, Activity
+from .activities import Activities
+from .work import Activity
 
 if TYPE_CHECKING:  # These load Matplotlib, which the panel does without until a study is opened.
     from ...batch.worklist import ListedCase
@@ -26,10 +26,8 @@ _PAUSE_PER_SAVE = 4
 class ReaderStudy:
     """`cases` are the study's, and `read` is that of `cases[index]`, once it has opened."""
 
-    def __init__(
-        self, presenter: Presenter, activities: Activities, start: Callable[[Activity], None]
-    ) -> None:
-        self._presenter, self._activities, self._start = presenter, activities, start
+    def __init__(self, presenter: Presenter, activities: Activities) -> None:
+        self._presenter, self._activities, self._work = presenter, activities, presenter.work
         self.reader, self.index, self.save_error = "", 0, ""
         self.cases: list[ListedCase] = []
         self.done: set[int] = set()
@@ -46,7 +44,7 @@ class ReaderStudy:
 
         check_reader_name(reader := reader.strip())
         self._close_case()
-        self._start(self._list(Path(abspath(Path(folder).expanduser())), reader))  # noqa: PTH100
+        self._work.start(self._list(Path(abspath(Path(folder).expanduser())), reader))  # noqa: PTH100
 
     def go_to(self, index: int) -> None:
         """Save this case, close it, and open another. Nothing closes unless the save succeeds."""
@@ -54,7 +52,7 @@ class ReaderStudy:
             raise ArfiError(f"There is no case {index + 1}. The study has {len(self.cases)}.")
         self._close_case()
         self.index = index
-        self._start(self._open_case())
+        self._work.start(self._open_case())
 
     def next(self) -> None:
         self.go_to(self.index + 1)
@@ -108,8 +106,7 @@ class ReaderStudy:
             self._read = None
 
     def _close_case(self) -> None:
-        if self._presenter.busy:
-            raise ArfiError("Other work is still running. Wait for it, or cancel it.")
+        self._work.require_idle()
         self.save()
         read, self._read = self.read, None
         if read:

@@ -14,7 +14,8 @@ from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
 from ..nodes.observers import Observers, Watch
 from ..nodes.record import nodes_of
-from ..views import plots, slices, table, three_d
+from ..views import measurements, plots, slices, summary, table, three_d
+from ..views.measurements import Measurement
 
 _SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SourceRepresentationModified,
@@ -34,7 +35,7 @@ class Updater:
 
     def __init__(self, layers: Layers, wake: Callable[[], None]) -> None:
         self.layers, self.record = layers, layers.record
-        self.measurements: list[table.Measurement] = []
+        self.measurements: list[Measurement] = []
         self.gland: Gland | None = None
         self.drawings_visible = True
         self._wake, self._observers, self._muted = wake, Observers(), False
@@ -66,24 +67,27 @@ class Updater:
             return False
         return True
 
-    def measure(self) -> list[table.Measurement]:
+    def measure(self) -> list[Measurement]:
         """CNR as of now, by lesion and method. The table node gets the same."""
         self._stale.discard("table")
         self.measurements = []
         with self.changing():
-            had_table = self.record.get("table")
+            had_table = self.record.get("summary")
             mirror.update_mirrors(self.layers)
-            self.measurements = table.measure(
-                self.layers, table.measured_quantity(self.layers), self.record.state.slice_view
+            self.measurements = measurements.measure(
+                self.layers,
+                measurements.measured_quantity(self.layers),
+                self.record.state.slice_view,
             )
             table.write_table(self.layers, self.measurements)
+            summary.write_summary(self.layers, self.measurements)
             self.gland = gland_of(self.layers)
-            lesions = table.lesion_regions(self.layers)
+            lesions = measurements.lesion_regions(self.layers)
             three_d.update_models(self.layers, self.gland, list(lesions.values()))
             for model in self.record.with_prefix(three_d.MODELS).values():
                 if not self.drawings_visible:
                     model.SetDisplayVisibility(False)
-            if self.record.get("table") != had_table and slices.is_shown(self.layers):
+            if self.record.get("summary") != had_table and slices.is_shown(self.layers):
                 slices.arrange(self.layers)
                 if self.record.state.comparison:
                     self._stale.add("zoom")

@@ -1,7 +1,9 @@
-"""Screen layouts: three slice views in a row, above any plots and the CNR table.
+"""Screen layouts: two columns of views above the CNR table.
+
+The sweep is twice as wide as it is deep, so three views in one row would be mostly empty.
 
 A scene saves only its layout's number, and one that Slicer does not know leaves the window empty.
-So the rows are shown under the number of Slicer's default layout, which no menu offers.
+So ours are shown under the number of Slicer's default layout, which no menu offers.
 """
 
 from collections.abc import Iterator
@@ -13,9 +15,10 @@ import slicer
 SLICE_VIEWS = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
 PLOT_VIEWS = ("PlotView1", "PlotView2", "PlotView3")
 TABLE_VIEW = "TableView1"
+_TABLE_HEIGHT = 110  # Beside 500 for the views, as in Slicer's own layout.
 _FIRST_ID = 27340  # Saved scenes hold these numbers.
-_ROWS_ID = "ARFI.Layout"
-_ROWS = slicer.vtkMRMLLayoutNode.SlicerLayoutDefaultView
+_OWN_ID = "ARFI.Layout"
+_OWN = slicer.vtkMRMLLayoutNode.SlicerLayoutDefaultView
 _CONVENTIONAL = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView
 _FOUR_UP = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
 _FOUR_UP_TABLE = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpTableView
@@ -42,41 +45,43 @@ def restore(scene: slicer.vtkMRMLScene) -> None:
     with slicer.util.NodeModify(node):
         for plots, table in product(range(len(PLOT_VIEWS) + 1), (False, True)):
             node.AddLayoutDescription(_id(plots, table), _description(plots, table))
-        if rows_id := node.GetAttribute(_ROWS_ID):
-            node.SetLayoutDescription(_ROWS, node.GetLayoutDescription(int(rows_id)))
+        if own_id := node.GetAttribute(_OWN_ID):
+            node.SetLayoutDescription(_OWN, node.GetLayoutDescription(int(own_id)))
             # The table has a row for each lesion, and would take two fifths of the window.
             tall = node.GetLayoutDescription(_FOUR_UP_TABLE)
-            node.SetLayoutDescription(_FOUR_UP_TABLE, tall.replace('Size="300"', 'Size="110"'))
+            node.SetLayoutDescription(
+                _FOUR_UP_TABLE, tall.replace('Size="300"', f'Size="{_TABLE_HEIGHT}"')
+            )
 
 
-def arrange(scene: slicer.vtkMRMLScene, *, in_a_row: bool, plots: int, table: bool) -> None:
+def arrange(scene: slicer.vtkMRMLScene, *, comparing: bool, plots: int, table: bool) -> None:
     if (node := _working_node(scene)) is None:
         return
     with slicer.util.NodeModify(node):
-        node.SetAttribute(_ROWS_ID, str(_id(plots, table)))
+        node.SetAttribute(_OWN_ID, str(_id(plots, table)))
         restore(scene)
-        if in_a_row or plots:
+        if comparing or plots:
             node.RemoveAllMaximizedViewNodes()
-            node.SetViewArrangement(_ROWS)
+            node.SetViewArrangement(_OWN)
         else:
             node.SetViewArrangement(_FOUR_UP_TABLE if table else _FOUR_UP)
 
 
 def release(scene: slicer.vtkMRMLScene) -> None:
     """Leave no empty plots or table on the screen, once their case has gone."""
-    if (node := _working_node(scene)) is None or not node.GetAttribute(_ROWS_ID):
+    if (node := _working_node(scene)) is None or not node.GetAttribute(_OWN_ID):
         return
     with slicer.util.NodeModify(node):
-        node.RemoveAttribute(_ROWS_ID)
-        node.SetLayoutDescription(_ROWS, node.GetLayoutDescription(_CONVENTIONAL))
-        if node.GetViewArrangement() in (_ROWS, _FOUR_UP_TABLE):
+        node.RemoveAttribute(_OWN_ID)
+        node.SetLayoutDescription(_OWN, node.GetLayoutDescription(_CONVENTIONAL))
+        if node.GetViewArrangement() in (_OWN, _FOUR_UP_TABLE):
             node.SetViewArrangement(_FOUR_UP)
 
 
 def _working_node(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLLayoutNode | None:
     """None where nothing lays out views. A bare node would be saved, and open an empty window."""
     node = scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
-    return node if node and node.IsLayoutDescription(_ROWS) else None
+    return node if node and node.IsLayoutDescription(_OWN) else None
 
 
 def _id(plots: int, table: bool) -> int:
@@ -84,22 +89,31 @@ def _id(plots: int, table: bool) -> int:
 
 
 def _description(plots: int, table: bool) -> str:
-    rows = [
-        (500, [_view("vtkMRMLSliceNode", tag) for tag in SLICE_VIEWS]),
-        (300, [_view("vtkMRMLPlotViewNode", tag) for tag in PLOT_VIEWS[:plots]]),
-        (150, [_view("vtkMRMLTableViewNode", TABLE_VIEW)] * table),
-    ]
-    items = "".join(
-        f'<item splitSize="{height}"><layout type="horizontal">{"".join(views)}</layout></item>'
-        for height, views in rows
-        if views
+    slices = [_view("vtkMRMLSliceNode", tag) for tag in SLICE_VIEWS]
+    if plots:
+        charts = [_view("vtkMRMLPlotViewNode", tag) for tag in PLOT_VIEWS[:plots]]
+        views = _layout("horizontal", _layout("vertical", *slices), _layout("vertical", *charts))
+    else:
+        lower = _layout("horizontal", slices[2], _view("vtkMRMLViewNode", "1"))
+        views = _layout("vertical", _layout("horizontal", *slices[:2]), lower)
+    if not table:
+        return views
+    return (
+        f'<layout type="vertical" split="true"><item splitSize="500">{views}</item>'
+        f'<item splitSize="{_TABLE_HEIGHT}">{_view("vtkMRMLTableViewNode", TABLE_VIEW)}</item>'
+        "</layout>"
     )
-    return f'<layout type="vertical" split="true">{items}</layout>'
+
+
+def _layout(direction: str, *parts: str) -> str:
+    return (
+        f'<layout type="{direction}">{"".join(f"<item>{part}</item>" for part in parts)}</layout>'
+    )
 
 
 def _view(node_class: str, tag: str) -> str:
-    label = tag[0] + tag[-1] * tag[-1].isdigit()
+    label = tag[0] + tag[1:][-1:] * tag[-1].isdigit()
     return (
-        f'<item><view class="{node_class}" singletontag="{tag}">'
-        f'<property name="viewlabel" action="default">{label}</property></view></item>'
+        f'<view class="{node_class}" singletontag="{tag}">'
+        f'<property name="viewlabel" action="default">{label}</property></view>'
     )

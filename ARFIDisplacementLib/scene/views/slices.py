@@ -140,10 +140,10 @@ def crossing_point(layers: Layers, near_ras: tuple[float, ...] | None) -> tuple[
 def arrange(layers: Layers) -> None:
     """Lay out the screen for the case's views, plots and table."""
     charts = [chart for _, chart in sorted(layers.record.with_prefix("chart.").items())]
-    table = layers.record.get("table")
+    table = layers.record.get("summary")
     layout.arrange(
         layers.record.scene,
-        in_a_row=bool(layers.record.state.comparison),
+        comparing=bool(layers.record.state.comparison),
         plots=len(charts),
         table=bool(table),
     )
@@ -157,9 +157,8 @@ def arrange(layers: Layers) -> None:
 
 def fit_columns(layers: Layers) -> None:
     """Slicer sizes a table's columns when the view changes, but not when the table does."""
-    if (view := _table_view(layers.record.scene)) and view.GetTableNode() == layers.record.get(
-        "table"
-    ):
+    view = _table_view(layers.record.scene)
+    if view and view.GetTableNode() == layers.record.get("summary"):
         view.Modified()
 
 
