@@ -57,7 +57,7 @@ def _process(task: CaseTask, threads: int) -> Result:
         _record(
             draft / _RESULT_RECORD, task.result_stamp, {file.name: file for file in draft.iterdir()}
         )
-    return result
+    return result.rounded()  # So that a later run, which loads it, measures the same.
 
 
 def _record(path: Path, stamp: str, files: Mapping[str, Path], rows: Any = None) -> None:

@@ -32,6 +32,8 @@ class Quantity:
         Whether it is absolute, and higher in stiffer tissue. Its tables also give the ratio.
     labels : tuple of str
         For a map of codes, the meaning of each. Codes are never interpolated or averaged.
+    step : float
+        Files hold multiples of this. It is a power of 2, so that the values' last bits are 0.
     """
 
     name: str
@@ -43,10 +45,17 @@ class Quantity:
     is_shared: bool = False
     is_stiffness: bool = False
     labels: tuple[str, ...] = ()
+    step: float = 2**-11
 
     @property
     def title_with_unit(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    def round_in_place(self, values: Floats) -> None:
+        """To whole steps, which compress well. NaN stays NaN."""
+        values *= 1 / self.step
+        np.rint(values, out=values)
+        values *= self.step
 
 
 _COPPER, _BLUE, _STIFF = colours.DISPLACEMENT, colours.QUALITY, colours.STIFFNESS
@@ -84,7 +93,7 @@ QUANTITIES = {
         ),
         Quantity("shear_wave_quality", "Shear-wave quality", "", (0.0, 1.0), _BLUE, is_shared=True),
         Quantity("std", "Standard deviation", "µm", (0.0, 2.0), _BLUE),
-        Quantity("correlation", "Correlation", "", (0.8, 1.0), _BLUE, is_shared=True),
+        Quantity("correlation", "Correlation", "", (0.8, 1.0), _BLUE, is_shared=True, step=2**-14),
         Quantity("confidence", "Confidence", "", (0.0, 1.0), _BLUE, is_shared=True),
         Quantity(
             "cause",
@@ -94,7 +103,15 @@ QUANTITIES = {
             np.array([cause.colour for cause in Cause]),
             labels=tuple(cause.title for cause in Cause),
         ),
-        Quantity("bmode", "B-mode", "dB", colours.BMODE_RANGE_DB, colours.GREY, is_shared=True),
+        Quantity(
+            "bmode",
+            "B-mode",
+            "dB",
+            colours.BMODE_RANGE_DB,
+            colours.GREY,
+            is_shared=True,
+            step=2**-6,
+        ),
     ]
 }
 DISPLACEMENT, CORRECTED, NORMALIZED = "displacement", "corrected", "normalized"

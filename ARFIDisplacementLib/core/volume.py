@@ -60,15 +60,15 @@ class Volume:
         ijk = np.column_stack(np.unravel_index(np.flatnonzero(mask), mask.shape)[::-1])
         return ijk @ self.ijk_to_ras[:3, :3].T + self.ijk_to_ras[:3, 3]
 
-    def write(self, path: Path | str) -> None:
+    def write(self, path: Path | str, *, compressed: bool = False) -> None:
         """Write NRRD (.nrrd), NIfTI (.nii, .nii.gz) or MetaImage (.mha, .mhd), by the suffix.
 
-        Only .nii.gz is compressed, as that takes longer than all the processing.
+        `compressed` is for NRRD and MetaImage, and loses nothing. For NIfTI, the suffix decides.
         """
         fields = {_NOTE_PREFIX + key: text for key, text in self.notes.items()}
         if self.unit:
             fields["unit"] = self.unit.replace("µ", "u")  # Many readers take ASCII only.
-        write_image(Path(path), self.array, self.ijk_to_ras, fields)
+        write_image(Path(path), self.array, self.ijk_to_ras, fields, compressed=compressed)
 
     @classmethod
     def read(cls, path: Path | str) -> "Volume":

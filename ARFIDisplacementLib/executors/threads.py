@@ -43,6 +43,9 @@ def for_each(
 ) -> None:
     """For many short pieces: threads take them in runs, so that handing over costs little."""
     items, threads = list(items), threads or available_cores()
-    length = max(1, math.ceil(len(items) / (_RUNS_PER_THREAD * threads)))
+    if min(len(items), threads) <= 1:
+        deque(map(work, items), maxlen=0)
+        return
+    length = math.ceil(len(items) / (_RUNS_PER_THREAD * threads))
     runs = [items[start : start + length] for start in range(0, len(items), length)]
     deque(in_order(lambda run: deque(map(work, run), maxlen=0), runs, threads), maxlen=0)

@@ -40,13 +40,14 @@ def write_files(
 ) -> None:
     """Write a result's files into the draft of `replacing_run`."""
     threads = threads or available_cores()
-    at_once = min(threads, _FILES_AT_ONCE)
+    result, at_once = result.rounded(), min(threads, _FILES_AT_ONCE)
 
     def write(name: str) -> None:
         if name == RESULT_FILE:
-            result.save(draft / name)
+            result.save(draft / name, threads=threads // at_once)
         else:
-            result.volume(name, threads=threads // at_once).write(draft / f"{name}.nrrd")
+            volume = result.volume(name, threads=threads // at_once)
+            volume.write(draft / f"{name}.nrrd", compressed=True)
 
     names = [RESULT_FILE, *result.names]
     progress(0, "Writing volumes")

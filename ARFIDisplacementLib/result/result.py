@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,23 +28,17 @@ from ..core.settings import DECLARATIONS, MATCHED_LOUPAS, NORMALIZE_BY_CASE, Set
 from ..core.times import nearest_time
 from ..core.volume import Volume
 from ..estimators import method_title
+from ..executors.threads import for_each
 from ..scan_conversion import Grid, ScanConverter, nearest_samples
 from . import stored
 from .colour_range import FOLLOWING_THE_DATA, colour_range
 from .depth_profile import depth_profile_um
 from .records import PlaneQuality, Provenance
+from .stored_maps import Sliceable
 from .waves import ShearWaves, Wave
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class Sliceable(Protocol):
-    """A NumPy array, or an HDF5 dataset that is read as it is sliced."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    def __getitem__(self, index: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +59,8 @@ class Result:
     maps : mapping
         By `(quantity, method)`. Each is (time, plane, line, sample), or (plane, line, sample) if
         it holds for all times.
+    is_rounded : bool
+        Whether samples and volumes come in whole steps, as files hold them. See `rounded`.
     """
 
     fan: Fan
@@ -76,6 +72,7 @@ class Result:
     settings: Settings
     provenance: Provenance
     waves: ShearWaves | None = None
+    is_rounded: bool = False
 
     def __repr__(self) -> str:
         times = f" of {len(self.times_ms)} times" * (len(self.times_ms) > 1)
@@ -132,6 +129,10 @@ class Result:
         """The same result, showing the nearest of the times that it kept."""
         return replace(self, time_ms=float(self.times_ms[self._time_index(time_ms)]))
 
+    def rounded(self) -> "Result":
+        """The same result with exactly the values that its files hold, which compress well."""
+        return self if self.is_rounded else replace(self, is_rounded=True)
+
     def key(self, name: str | MapKey) -> MapKey:
         """The quantity and the method that a name stands for."""
         for key in self.keys:
@@ -187,6 +188,8 @@ class Result:
         quantity, samples = QUANTITIES[key.quantity], shown.samples(key)
         converter = self._bmode_converter if key == BMODE else self._converter
         volume = converter.codes(samples) if quantity.labels else converter(samples, threads)
+        if self.is_rounded:
+            for_each(quantity.round_in_place, volume.array, threads)
         return replace(volume, unit=quantity.unit, notes=shown.notes(key))
 
     def notes(self, key: MapKey) -> dict[str, str]:
@@ -284,9 +287,10 @@ class Result:
             return self.waves.passing(plane, *place_mm, speed_m_s)
         return None
 
-    def save(self, path: Path | str) -> None:
-        """Write `result.h5` alone. `write_folder` adds the volumes."""
-        stored.save({each.name: getattr(self, each.name) for each in fields(self)}, Path(path))
+    def save(self, path: Path | str, *, threads: int | None = None) -> None:
+        """Write `result.h5` alone, with rounded values. `write_folder` adds the volumes."""
+        by_name = {each.name: getattr(self, each.name) for each in fields(self)}
+        stored.save(by_name, Path(path), threads)
 
     @staticmethod
     def load(path: Path | str) -> "Result":
@@ -318,7 +322,10 @@ class Result:
         if key.quantity == CORRECTED:
             return self._corrected(key.method, time, box)
         values = self.maps[key]
-        return np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
+        part = np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
+        if self.is_rounded:
+            QUANTITIES[key.quantity].round_in_place(part := part.copy())
+        return part
 
     def _corrected(self, method: str, time: int, box: tuple[Any, ...]) -> Floats:
         """By the phantom's profile if the run had one, and else by the case's own."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
 from ..core.errors import ArfiError, file_error
 from ..core.fan import Fan
@@ -16,6 +15,7 @@ from ..core.files.shared_hdf5 import SharedHdf5
 from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
 from .records import PlaneQuality, Provenance
+from .stored_maps import StoredMap, damaged, read_map, write_map
 from .waves import ShearWaves
 
 FORMAT = "arfi-result"
@@ -23,12 +23,13 @@ VERSION = 2
 RESULT_FILE = "result.h5"
 
 
-def save(result: Mapping[str, Any], path: Path) -> None:
+def save(result: Mapping[str, Any], path: Path, threads: int | None) -> None:
     # Through a Python file a full disk is an ordinary OSError; HDF5's own driver can crash on it.
     with atomic_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(
             format=FORMAT,
             version=VERSION,
+            rounded=True,
             time_ms=result["time_ms"],
             settings=json.dumps(result["settings"].to_dict()),
             provenance=json.dumps(asdict(result["provenance"])),
@@ -37,11 +38,9 @@ def save(result: Mapping[str, Any], path: Path) -> None:
         for name in ("fan", "bmode_fan", "quality", "waves"):
             if record := result[name]:
                 file.create_group(name).update(asdict(record))
+        maps = file.create_group("maps")
         for key, values in result["maps"].items():
-            dataset = file.create_dataset(f"maps/{key.name}", values.shape, np.float32)
-            dataset.attrs.update(key._asdict(), unit=QUANTITIES[key.quantity].unit)
-            for time in np.ndindex(values.shape[:-3]):
-                dataset[time] = values[time]
+            write_map(maps, key, values, threads)
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -57,16 +56,16 @@ def load(path: Path) -> dict[str, Any]:
             _check_format(file, path)
             is_large = len(file["times_ms"]) > 1
             maps = {
-                _key(name, dataset): shared.array(dataset) if is_large else dataset[()]
-                for name, dataset in file["maps"].items()
+                _key(name, each): StoredMap(shared, each.name, each.shape, each.dtype)
+                if is_large
+                else read_map(each)
+                for name, each in list(file["maps"].items())  # `items` holds h5py's lock.
             }
             return _read(file, maps)
     except (OSError, KeyError, json.JSONDecodeError) as error:
         if isinstance(error, PermissionError):  # Windows locks a file against reading too.
             raise file_error(path, error) from error
-        raise ArfiError(
-            f"{path}: not a complete result file ({error}). Process the case again."
-        ) from error
+        raise damaged(path, error) from error
 
 
 def _check_format(file: h5py.File, path: Path) -> None:
@@ -109,6 +108,7 @@ def _read(file: h5py.File, maps: dict[MapKey, Any]) -> dict[str, Any]:
         settings=Settings().changed(**json.loads(file.attrs["settings"])),
         provenance=Provenance(**provenance),
         waves=_record(ShearWaves, file["waves"]) if "waves" in file else None,
+        is_rounded=bool(file.attrs.get("rounded", False)),
     )
 
 

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import shutil
 import signal
@@ -67,12 +68,17 @@ def read_by_hand(path):
     """From the NRRD specification alone."""
     header, _, data = path.read_bytes().partition(b"\n\n")
     field = dict(line.split(": ", 1) for line in header.decode().splitlines() if ": " in line)
-    assert (field["type"], field["endian"], field["encoding"]) == ("float", "little", "raw")
+    assert (field["type"], field["endian"], field["encoding"]) == ("float", "little", "gzip")
     assert field["space"] == "left-posterior-superior"
     vectors = f"{field['space directions']} {field['space origin']}".split()
     ijk_to_lps = np.array([vector.strip("()").split(",") for vector in vectors], float).T
     shape = [int(size) for size in field["sizes"].split()][::-1]
-    return np.frombuffer(data, "<f4").reshape(shape), ijk_to_lps * [[-1], [-1], [1]]
+    values = np.frombuffer(gzip.decompress(data), "<f4").reshape(shape)
+    return values, ijk_to_lps * [
+        [-1],
+        [-1],
+        [1],
+    ]
 
 
 def read_by_mrml(path):
@@ -229,8 +235,8 @@ def test_a_full_disk_is_one_line_and_harms_nothing(case_file, earlier_run, optio
 def test_ctrl_c_is_one_line_and_harms_nothing(run_arfi, case_file, earlier_run, monkeypatch):
     write = Volume.write
 
-    def interrupted(volume, path):
-        write(volume, path)
+    def interrupted(volume, path, **options):
+        write(volume, path, **options)
         if path.name == "bmode.nrrd":
             signal.raise_signal(signal.SIGINT)
 

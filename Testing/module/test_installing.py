@@ -20,6 +20,7 @@ NOT_IN_SLICER = (
     "click",
     "cloudpickle",
     "h5py",
+    "isal",
     "jinja2",
     "matplotlib",
     "nibabel",

@@ -27,10 +27,14 @@ def test_a_loaded_result_makes_the_same_volumes(small_result, small_result_folde
     assert (loaded.settings, loaded.provenance) == (small_result.settings, small_result.provenance)
     assert (loaded.names, loaded.time_ms) == (small_result.names, 0.5)
     np.testing.assert_array_equal(loaded.quality.correlation, small_result.quality.correlation)
-    np.testing.assert_array_equal(loaded.samples("cnn", 0.75), small_result.samples("cnn", 0.75))
+    np.testing.assert_array_equal(
+        loaded.samples("cnn", 0.75), small_result.rounded().samples("cnn", 0.75)
+    )
     for name in loaded.names:
         written, again = Volume.read(small_result_folder / f"{name}.nrrd"), loaded.volume(name)
         np.testing.assert_array_equal(again.array, written.array)
+        good_to = {"bmode": 0.02, "cause": 0, "correlation": 0.0001}.get(name, 0.001)
+        np.testing.assert_allclose(written, small_result.volume(name), rtol=0, atol=good_to)
         np.testing.assert_allclose(written.ijk_to_ras, loaded.grid.ijk_to_ras)
         assert (again.unit, again.notes) == (written.unit, written.notes)
 

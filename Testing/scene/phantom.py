@@ -23,6 +23,7 @@ LESION_RAS, HEALTHY_RAS, SHADOW_RAS = (7.0, 20.0, 1.0), (-7.0, 20.0, 1.0), (0.0,
 LESION_UM, HEALTHY_UM, LOUPAS_BIAS_UM, BMODE_DB = 3.0, 8.0, 1.0, 40.0
 TIMES_MS, RECOVERY = np.array([0.25, 0.5, 1.0]), np.array([0.5, 1.0, 0.25])
 RIPPLE_UM = {"cnn": 0.3, "loupas": 0.9, "loupas_matched": 0.6}
+STORED_TO_UM = 0.001  # A scene holds its result as a file does, with rounded values.
 SPACING_MM = 0.5
 FAN = Fan(np.linspace(-40, 40, 41), np.arange(-14, 15) * SPACING_MM, np.arange(81) * 0.25, 10.0)
 

@@ -93,7 +93,8 @@ def test_the_current_slice_is_measured_as_it_scrolls(presenter, segmented_case):
         red.JumpSliceByOffsetting(0, 0, superior_mm)
         presenter.wait()
         lesion = case.updater.measurements[0].by_method["cnn"].lesion
-        assert lesion.mean == pytest.approx(phantom.LESION_UM + sign * phantom.RIPPLE_UM["cnn"])
+        expected_um = phantom.LESION_UM + sign * phantom.RIPPLE_UM["cnn"]
+        assert lesion.mean == pytest.approx(expected_um, abs=phantom.STORED_TO_UM)
         assert lesion.voxels * phantom.SPACING_MM**2 == pytest.approx(np.pi * 9, rel=0.1)
     red.JumpSliceByOffsetting(0, 0, -6)
     presenter.wait()

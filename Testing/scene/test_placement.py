@@ -57,10 +57,11 @@ def test_hardening_keeps_cnr_time_steps_and_plots_right(presenter, segmented_cas
     assert cnn(presenter).cnr == pytest.approx(before.cnr)
 
     case.set_time(1.0)
-    assert cnn(presenter).lesion.mean == pytest.approx(0.25 * before.lesion.mean)
+    stored = {"abs": phantom.STORED_TO_UM}
+    assert cnn(presenter).lesion.mean == pytest.approx(0.25 * before.lesion.mean, **stored)
     case.plot_line(moved(transform, LESION_RAS))
     at_point_um = table_of(case.get("points.3"))["Point, CNN"]
-    assert at_point_um == pytest.approx(phantom.RECOVERY * (phantom.LESION_UM + 0.3))
+    assert at_point_um == pytest.approx(phantom.RECOVERY * (phantom.LESION_UM + 0.3), **stored)
 
 
 def test_a_hardened_warp_is_measured_but_never_mixed_with_the_result(presenter, segmented_case):

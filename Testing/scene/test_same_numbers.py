@@ -88,7 +88,9 @@ def test_any_two_methods_are_compared(presenter, case):
     node = case.volume("difference")
     assert node.GetName().endswith("Matched Loupas minus Loupas")
     ripple_um = phantom.RIPPLE_UM["loupas"] - phantom.RIPPLE_UM["loupas_matched"]
-    assert np.nanmax(bridge.volume_of(node).array) == pytest.approx(ripple_um, abs=1e-4)
+    assert np.nanmax(bridge.volume_of(node).array) == pytest.approx(
+        ripple_um, abs=phantom.STORED_TO_UM
+    )
 
 
 @pytest.mark.parametrize("name", ["cnn", "loupas_matched", "difference"])

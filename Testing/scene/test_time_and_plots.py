@@ -72,13 +72,14 @@ def test_a_click_plots_its_line_its_correlation_and_its_curve(presenter, case):
     depth_mm, cnn_um = series["CNN"]
     stiff_mm = depth_mm[cnn_um < 5]
     assert stiff_mm.mean() == pytest.approx(np.hypot(*LESION_RAS[:2]) - 10, abs=0.2)
-    assert series["Loupas"][1] - cnn_um == pytest.approx(np.full(len(depth_mm), 1.6), abs=1e-5)
-    assert series["Correlation"][1] == pytest.approx(1 - depth_mm / 200)
-    assert series["Point, CNN"][1] == pytest.approx(RECOVERY * 3.3)
+    stored = {"abs": phantom.STORED_TO_UM}
+    assert series["Loupas"][1] - cnn_um == pytest.approx(np.full(len(depth_mm), 1.6), **stored)
+    assert series["Correlation"][1] == pytest.approx(1 - depth_mm / 200, abs=1e-4)
+    assert series["Point, CNN"][1] == pytest.approx(RECOVERY * 3.3, **stored)
 
     case.set_time(0.25)
     presenter.wait()
-    assert plotted(case.record.scene)["CNN"][1] == pytest.approx(cnn_um / 2)
+    assert plotted(case.record.scene)["CNN"][1] == pytest.approx(cnn_um / 2, **stored)
 
     case.plot_line((0.0, -20.0, 0.0))
     assert {chart.GetTitle() for chart in case.record.with_prefix("chart.").values()} == {

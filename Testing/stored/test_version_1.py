@@ -27,10 +27,10 @@ def test_the_native_file_and_the_toml_description():
 
 def test_the_result_file_also_after_saving_it_again(tmp_path):
     arfi.Result.load(STORED / "result.h5").save(tmp_path / "result.h5")
-    for folder in STORED, tmp_path:
+    for folder, good_to in (STORED, 1e-4), (tmp_path, 1e-3):  # Saving rounds the values.
         result = arfi.Result.load(folder)
         means = {name: np.nanmean(result.volume(name)) for name in result.names}
-        assert means == pytest.approx(EXPECTED["mean"], abs=1e-4)
+        assert means == pytest.approx(EXPECTED["mean"], abs=good_to)
         assert result.methods == ("cnn", "loupas", "loupas_matched")
         assert result.settings == arfi.Settings("both", None, True, 0.4, normalize="self")
         assert result.provenance.read_notes["simulated"] == "sphere phantom"

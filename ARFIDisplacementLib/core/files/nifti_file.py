@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import ArfiError
+from .compression import gzip_writer
 from .geometry import UNPLACED, check_size
 
 NAME = "NIfTI"
@@ -63,7 +65,10 @@ def write(
     if fields:
         text = _FIELDS_START + json.dumps(dict(fields)).encode()
         image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", text))
-    image.to_filename(path)
+    with path.open("wb") as file:
+        is_gzip = path.suffix.lower() == ".gz"
+        with gzip_writer(file) if is_gzip else nullcontext(file) as stream:
+            image.to_stream(stream)
 
 
 def _agree(one: Floats, other: Floats, shape: tuple[int, ...]) -> bool:

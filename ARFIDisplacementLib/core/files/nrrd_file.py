@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 import nrrd
 import numpy as np
+from isal import igzip
 from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import ArfiError
+from .compression import gzip_writer
 from .geometry import LPS_TO_RAS, UNPLACED, check_size
 
 NAME = "NRRD"
+_FLOAT_TYPES = {"float32": "float", "float64": "double"}
+_OTHER_PLACES = {"data file", "datafile", "line skip", "lineskip", "byte skip", "byteskip"}
 _SIGNS_TO_RAS = {
     "right-anterior-superior": (1, 1, 1),
     "ras": (1, 1, 1),
@@ -32,7 +37,7 @@ def read(path: Path) -> tuple[NDArray[Any], Floats, dict[str, str]]:
             _from_slicer_4_5(header, fields) if is_slicer_4_5 else header
         )
         check_size(header["sizes"])
-        array = nrrd.read_data(header, file, str(path))
+        array = _read_voxels(header, file, path)
     return np.moveaxis(array, spatial_axes, (2, 1, 0)), ijk_to_ras, fields
 
 
@@ -43,18 +48,36 @@ def write(
     layers = array.ndim - 3
     ijk_to_lps = (LPS_TO_RAS @ ijk_to_ras)[:3] + 0.0
     header = {
+        "type": _FLOAT_TYPES.get(array.dtype.name, array.dtype.name),
+        "dimension": array.ndim,
         "space": "left-posterior-superior",
-        "space directions": np.vstack([np.full((layers, 3), np.nan), ijk_to_lps[:, :3].T]),
-        "space origin": ijk_to_lps[:, 3],
-        "kinds": ["list"] * layers + ["domain"] * 3,
+        "sizes": nrrd.format_number_list(array.shape[::-1]),
+        "space directions": "none " * layers + nrrd.format_matrix(ijk_to_lps[:, :3].T),
+        "kinds": " ".join(["list"] * layers + ["domain"] * 3),
+        "endian": "little",
         "encoding": "gzip" if compressed else "raw",
+        "space origin": nrrd.format_vector(ijk_to_lps[:, 3]),
     }
+    # pynrrd would write ASCII only, copy the array, and compress five times as slowly.
+    lines = [f"{name}: {value}" for name, value in header.items()]
+    lines += [f"{key}:={_escape(text)}" for key, text in fields.items()]
     with path.open("wb") as file:
-        if fields:
-            # pynrrd writes ASCII only. These lines go first; "#" hides its own magic line.
-            lines = "".join(f"{key}:={_escape(text)}\n" for key, text in fields.items())
-            file.write(f"NRRD0005\n{lines}#".encode())
-        nrrd.write(file, array, header, compression_level=1, index_order="C")
+        file.write("\n".join(["NRRD0005", *lines, "\n"]).encode())
+        with gzip_writer(file) if compressed else nullcontext(file) as voxels:
+            for image in array:
+                voxels.write(np.ascontiguousarray(image, array.dtype.newbyteorder("<")).data)
+
+
+def _read_voxels(header: dict[str, Any], file: IO[bytes], path: Path) -> NDArray[Any]:
+    """Indexed [i, j, k]. Compressed floats, as in a result folder, take a faster way."""
+    layout = [header.get(name) for name in ("type", "endian", "encoding")]
+    if layout != ["float", "little", "gzip"] or header.keys() & _OTHER_PLACES:
+        return nrrd.read_data(header, file, str(path))
+    array = np.empty(header["sizes"][::-1], "<f4")
+    with igzip.GzipFile(fileobj=file, mode="rb") as voxels:
+        if voxels.readinto(array.data.cast("B")) < array.nbytes or voxels.read(1):
+            raise ValueError("its voxels do not match its sizes")
+    return array.T
 
 
 def _read_header(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, str]]:
