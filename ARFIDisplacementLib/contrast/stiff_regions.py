@@ -89,7 +89,7 @@ def find_stiff_regions(
             "and that any transform was applied."
         )
     taken, found = np.zeros(stiffness.grid.shape, bool), []
-    seeds = stiffness.seeds()
+    seeds = stiffness.seeds
     if gland:
         seeds = seeds[gland.contains(seeds[:, ::-1] * SPACING_MM + stiffness.grid.origin_ras)]
     for seed in seeds[:_MAX_SEEDS]:
@@ -113,11 +113,17 @@ def stiff_region_at(
     result: Result, point_ras: ArrayLike, gland: Gland | None = None, *, method: str | None = None
 ) -> StiffRegion:
     """Outline the stiff region under a point, even one too faint for `find_stiff_regions`."""
-    stiffness = StiffnessMap.of(result, method)
+    return stiff_region_in(StiffnessMap.of(result, method), result, point_ras, gland)
+
+
+def stiff_region_in(
+    stiffness: StiffnessMap, result: Result, point_ras: ArrayLike, gland: Gland | None
+) -> StiffRegion:
+    """`stiff_region_at`, for a caller that keeps the result's map from one click to the next."""
     clicked = stiffness.voxels_at(np.reshape(point_ras, (1, 3)).astype(float))
     if not len(clicked) or np.isnan(stiffness.values[tuple(clicked[0])]):
         raise ArfiError("There is no estimate at this point. Choose a dark place inside the sweep.")
-    seeds = stiffness.seeds()
+    seeds = stiffness.seeds
     nearest_first = np.argsort(np.linalg.norm(seeds - clicked, axis=1), kind="stable")
     for patch in filter(None, map(stiffness.patch_at, seeds[np.sort(nearest_first[:_NEAR_SEEDS])])):
         at = clicked[0] - [axis.start for axis in patch.box]

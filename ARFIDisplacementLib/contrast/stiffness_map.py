@@ -94,6 +94,7 @@ class StiffnessMap:
             for axis, size in zip(box, self.grid.shape, strict=True)
         )
 
+    @cached_property
     def seeds(self) -> Integers:
         """The voxels at the bottom of each dark patch, the darkest first."""
         smooth = _smoothed(self.relative, 1 / SPACING_MM)[0]
