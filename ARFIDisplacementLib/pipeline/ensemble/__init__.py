@@ -8,8 +8,9 @@ I/Q, so an estimator runs once for each time that is kept, or for each component
 - `motion` fits the background motion to the `path` of the usable cells. `continuity` and
   `recovery` tell it from the push where the frames at rest are too few.
 - `plane` makes the pairs, and `tracking` runs the estimators on them.
-- `aligning`, `time_basis` and `projection` sum all frames into a few components. `whole` runs the
-  CNN on those, with each plane's `neighbours`, and masks the `dark_regions` that they rule out.
+- `time_basis` and `push_profile` are fitted to the `moments` of a few planes, by way of `curves`.
+- `aligning` and `projection` sum all frames into a few components. `whole` runs the CNN on those,
+  with each plane's `neighbours`, and masks the `dark_regions` that they rule out.
 - `matching` gives Loupas the `edge_width` of another method.
 """
 

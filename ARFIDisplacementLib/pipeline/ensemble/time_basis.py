@@ -1,32 +1,27 @@
 """A few functions of time that hold every sample's response, found from the case itself.
 
-They are the principal components of the cells' curves in a few planes. The covariance is taken
-between neighbouring cells, whose noise is independent, so that noise adds no component. The same
-curves, faster and slower, stand in for lesions that those planes miss.
+They are the principal components of the `curves` that a few planes show or make likely.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.causes import Cause
-from .aligning import aligned_frames
-from .plane import PlaneEnsemble
+from ...core.arrays import Floats, Mask
+from .curves import likely_um, shown_um
+from .moments import Moments
+from .push_profile import PushProfile
 from .schedule import LATEST_FIT_MS, Schedule
-from .windows import EPSILON, box_mean
+from .windows import EPSILON
 
 _MAX_FRAMES = 400
 # Of the best frame's coherence. A push reshapes the speckle for a while, and sliding for good.
 _MIN_COHERENCE_SHARE, _MIN_LASTING_SHARE = 0.8, 0.98
-_LINES_AVERAGED = 4
-_PACES, _PACE_SHARE = (0.6, 0.8, 1.25, 1.6), 0.01
 # Components are added until they miss less than these shares of a frame's noise and of the push.
-_MISSED_NOISE_SHARE, _MISSED_PUSH_SHARE, _MAX_COMPONENTS = 0.003, 0.0015, 8
+_MISSED_NOISE_SHARE, _MISSED_PUSH_SHARE, _MAX_COMPONENTS = 0.003, 0.002, 8
 _NUISANCE_OVER_NOISE = 2.0
-_SAMPLES_FOR_NOISE = 20_000
+_MIN_POWER_UM2 = 1.0  # A weaker push leaves nothing to speak of.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +32,15 @@ class TimeBasis:
         frames: Ascending. Others are too late, or their speckle has changed too much.
         curves: (frame, component). The first has a peak of 1.
         weights: (component, frame). They give the components, with equal and independent noise.
-        drift_weights: (frame,). They give a steady speed in µm/ms, and nothing for the curves.
-            None if the frames cannot tell the two apart.
         variances_um2: Of each component over the case.
+        profile: That of the pushes, if their lines show it.
     """
 
     frames: list[int]
     curves: Floats
     weights: Floats
-    drift_weights: Floats | None
     variances_um2: Floats
-
-
-class Moments(NamedTuple):
-    """What one plane shows. Matrices are (frame, frame), and zero for frames that it lacks."""
-
-    signal_um2: Floats
-    noise: Floats
-    coherence: Floats
-    weight: float
-    noise_um: float
+    profile: PushProfile | None
 
 
 def candidate_frames(schedule: Schedule) -> list[int]:
@@ -65,117 +49,74 @@ def candidate_frames(schedule: Schedule) -> list[int]:
     return sorted([*schedule.references[-_MAX_FRAMES:], *tracked[:_MAX_FRAMES]])
 
 
-def moments(ensemble: PlaneEnsemble, frames: list[int]) -> Moments | None:
-    """None if the plane has no usable echo."""
-    inspection, cells, rest = ensemble.inspection, ensemble.inspection.cells, ensemble.reference
-    weights = inspection.fit_weights * (cells.at_centres(ensemble.causes) == Cause.MEASURED)
-    if not weights.any():
-        return None
-    um_per_rad, power = cells.um_per_rad(inspection.references[-1]), cells.cross(rest, rest).real
-    some = np.flatnonzero(cells.samples_in(weights > 0) & (rest != 0))
-    some = some[:: len(some) // _SAMPLES_FOR_NOISE + 1]
-    level = np.sqrt(cells.samples_in(box_mean(power, 5, 3)).take(some) / cells.length)
-    direction = rest.take(some).conj() / (np.abs(rest.take(some)) * level + EPSILON)
-
-    moved_um = np.full((len(frames), *weights.shape), np.nan, np.float32)
-    amplitudes = np.full((len(frames), len(some)), np.nan, np.float32)
-    coherence = np.full(len(frames), np.nan)
-    for frame, iq, push_um, left_um, is_usable in aligned_frames(ensemble, frames):
-        at, cross = frames.index(frame), cells.cross(rest, iq)
-        moved_um[at] = np.where(is_usable, push_um + left_um, np.nan)
-        amplitudes[at] = (iq.take(some) * direction).real
-        both = np.sqrt(power * cells.cross(iq, iq).real) + EPSILON
-        coherence[at] = np.average(np.abs(cross) / both, weights=weights)
-    if np.isnan(coherence).any():
-        return None
-
-    weights = np.minimum(weights, np.median(weights[weights > 0])) * np.isfinite(moved_um).all(0)
-    weight = box_mean(weights, _LINES_AVERAGED, 1)
-    summed_um = box_mean(np.nan_to_num(moved_um) * weights, _LINES_AVERAGED, 1).astype(float)
-    (above_um, above), (below_um, below) = (
-        (summed_um[..., part].reshape(len(frames), -1), weight[:, part].ravel())
-        for part in (slice(-1), slice(1, None))
-    )
-    total = float(above @ below)
-    if not total:
-        return None
-    # A displacement turns the echo's phase. What changes its amplitude is noise.
-    amplitudes -= amplitudes.mean(axis=0)
-    noise = amplitudes.astype(float) @ amplitudes.T / len(some)
-    noise_um = float(np.sqrt(np.median(np.diag(noise))) * np.abs(um_per_rad).mean())
-    count = int(np.count_nonzero(above * below))
-    return Moments(above_um @ below_um.T / total * count, noise * count, coherence, count, noise_um)
-
-
 def fit_basis(planes: Sequence[Moments], frames: list[int], schedule: Schedule) -> TimeBasis | None:
     """None unless some tracked frame still has the references' speckle."""
     if not planes:
         return None
     is_tracked = np.isin(frames, schedule.tracked)
-    coherence = np.median([plane.coherence for plane in planes], axis=0)
-    best_from_here = np.maximum.accumulate((coherence * is_tracked)[::-1])[::-1]
-    is_alike = coherence >= _MIN_COHERENCE_SHARE * best_from_here[0]
-    is_kept = ~is_tracked | is_alike & (best_from_here >= _MIN_LASTING_SHARE * best_from_here[0])
+    is_kept = ~is_tracked | _has_same_speckle(planes, is_tracked)
     if not (is_kept & is_tracked).any():
         return None
     frames, is_tracked = np.compress(is_kept, frames).tolist(), is_tracked[is_kept]
-    total = sum(plane.weight for plane in planes)
-    kept = np.ix_(is_kept, is_kept)
-    signal = np.sum([plane.signal_um2[kept] for plane in planes], axis=0) / total
-    noise = np.sum([plane.noise[kept] for plane in planes], axis=0) / total
-    time_ms = schedule.time_ms[frames]
-    since_ms = time_ms - time_ms[~is_tracked].mean()
-    # Curves count from the references, and pass through the frames that the drift was fitted to.
-    anchored = (np.eye(len(frames)) - ~is_tracked / np.sum(~is_tracked)) * is_tracked[:, None]
-    is_late = np.isin(frames, schedule.late)
-    has_drift = (
-        schedule.removes_motion
-        and schedule.settings.motion_order == 1
-        and bool(schedule.recovered)
-        and is_late.any()
-    )
-    if has_drift:
-        through_late = np.outer(since_ms * is_tracked, is_late / since_ms[is_late].sum())
-        anchored = anchored - through_late @ anchored
-    factors = _with_other_paces(
-        _significant(anchored @ (signal + signal.T) / 2 @ anchored.T), time_ms, is_tracked
-    )
-    vectors, sizes_um, _ = np.linalg.svd(anchored @ factors, full_matrices=False)
+    kept, time_ms = np.ix_(is_kept, is_kept), schedule.time_ms[frames]
+    shares = np.array([plane.cells for plane in planes]) / sum(plane.cells for plane in planes)
+    signal_um2 = np.average([plane.signal_um2[kept] for plane in planes], 0, shares)
+    noise = np.average([plane.noise[kept] for plane in planes], 0, shares)
+    mean_noise_um = float(np.linalg.norm(shares * [plane.mean_noise_um for plane in planes]))
 
-    noise_um = float(np.median([plane.noise_um for plane in planes]))
-    missed_um = np.sqrt(np.cumsum((vectors * sizes_um)[:, ::-1] ** 2, axis=1).max(axis=0))
-    peak_um = sizes_um[0] * np.abs(vectors[:, 0]).max()
-    allowed_um = _MISSED_NOISE_SHARE * noise_um + _MISSED_PUSH_SHARE * peak_um
-    count = int(np.clip(np.sum(missed_um > allowed_um), 1, _MAX_COMPONENTS))
-    curves, precision = (vectors * sizes_um)[:, :count], _noise_precision(noise)
+    anchored = _anchoring(signal_um2, frames, schedule)
+    terms_um = shown_um(signal_um2, anchored, time_ms, is_tracked, mean_noise_um)
+    terms_um = np.hstack([terms_um, anchored @ likely_um(terms_um[:, 0], time_ms, is_tracked)])
+    curves = _strongest(terms_um, float(np.median([plane.noise_um for plane in planes])))
 
     # Turn them so that their noise is equal and independent too.
-    weights = _fit_weights(curves, precision)
+    weights = _fit_weights(curves, _noise_precision(noise))
     variances, turn = np.linalg.eigh(weights @ weights.T)
     curves, weights = curves @ turn * np.sqrt(variances), (turn / np.sqrt(variances)).T @ weights
     peak = curves[np.abs(curves[:, 0]).argmax(), 0]
-    drift_weights = None
-    if has_drift:
-        drift_weights = _fit_weights(np.column_stack([since_ms, curves]), precision)[0]
     curves, weights = (curves / peak).astype(np.float32), (weights * peak).astype(np.float32)
-    return TimeBasis(frames, curves, weights, drift_weights, peak**2 / variances)
+    stripes = [plane.stripes for plane in planes if plane.stripes]
+    profile = PushProfile.fit(stripes, weights @ np.eye(len(is_kept))[is_kept]) if stripes else None
+    return TimeBasis(frames, curves, weights, peak**2 / variances, profile)
 
 
-def _significant(covariance: Floats) -> Floats:
-    """Its square root, as (frame, term). Negative eigenvalues show how large chance makes them."""
-    values, vectors = np.linalg.eigh(covariance)
-    return (vectors * np.sqrt(np.maximum(values + 1.5 * min(values[0], 0), 0)))[:, ::-1]
+def _has_same_speckle(planes: Sequence[Moments], is_tracked: Mask) -> Mask:
+    coherence = np.median([plane.coherence for plane in planes], axis=0)
+    best_from_here = np.maximum.accumulate((coherence * is_tracked)[::-1])[::-1]
+    is_alike = coherence >= _MIN_COHERENCE_SHARE * best_from_here[0]
+    return np.asarray(is_alike & (best_from_here >= _MIN_LASTING_SHARE * best_from_here[0]))
 
 
-def _with_other_paces(factors: Floats, time_ms: Floats, is_tracked: np.ndarray) -> Floats:
-    """Stiffer tissue goes through the same curve sooner. A trace of each frame completes it."""
-    after_ms, usual_um = time_ms[is_tracked], factors[is_tracked, 0]
-    paced = np.zeros((len(time_ms), len(_PACES)))
-    paced[is_tracked] = np.transpose(
-        [np.interp(pace * after_ms, after_ms, usual_um) for pace in _PACES]
+def _anchoring(signal_um2: Floats, frames: list[int], schedule: Schedule) -> Floats:
+    """The matrix that takes out of a curve its value at rest, and the error of the fitted drift.
+
+    That error shows in the late frames. They keep only what the motion filter left of the push
+    there on average, which is a share of the usual curve.
+    """
+    is_tracked, is_late = np.isin(frames, schedule.tracked), np.isin(frames, schedule.late)
+    from_rest = (np.eye(len(frames)) - ~is_tracked / np.sum(~is_tracked)) * is_tracked[:, None]
+    is_line = schedule.removes_motion and schedule.settings.motion_order == 1
+    if not (is_line and schedule.recovered and is_late.any()):
+        return from_rest
+    time_ms = schedule.time_ms[frames]
+    since_ms = (time_ms - time_ms[~is_tracked].mean()) * is_tracked
+    to_speed = is_late / since_ms[is_late].sum() @ from_rest
+    through_late = from_rest - np.outer(since_ms, to_speed)
+    powers_um2, vectors = np.linalg.eigh(
+        through_late @ (signal_um2 + signal_um2.T) @ through_late.T
     )
-    trace_um = 1e-3 * (np.abs(usual_um).max() + 1) / (1 + np.abs(time_ms))
-    return np.column_stack([factors, np.sqrt(_PACE_SHARE) * paced, np.diag(trace_um * is_tracked)])
+    to_usual = vectors[:, -1] @ through_late
+    left = to_speed @ (signal_um2 + signal_um2.T) @ to_usual / max(powers_um2[-1], _MIN_POWER_UM2)
+    return through_late + np.outer(since_ms, left * to_usual)
+
+
+def _strongest(terms_um: Floats, noise_um: float) -> Floats:
+    """The principal components that matter at this noise, as (frame, component)."""
+    vectors, sizes_um, _ = np.linalg.svd(terms_um, full_matrices=False)
+    curves_um = vectors * sizes_um
+    missed_um = np.sqrt(np.cumsum(curves_um[:, ::-1] ** 2, axis=1).max(axis=0))
+    allowed_um = _MISSED_NOISE_SHARE * noise_um + _MISSED_PUSH_SHARE * np.abs(curves_um[:, 0]).max()
+    return curves_um[:, : np.clip(np.sum(missed_um > allowed_um), 1, _MAX_COMPONENTS)]
 
 
 def _noise_precision(covariance: Floats) -> Floats:

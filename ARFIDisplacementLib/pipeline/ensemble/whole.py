@@ -13,12 +13,13 @@ from ...estimators.components import ComponentEstimator
 from ...executors.threads import in_order
 from .cells import to_samples
 from .dark_regions import dark_causes
+from .moments import Moments, moments
 from .plane import PlaneEnsemble
 from .projection import project
 from .schedule import Schedule
 from .smoothing import local_part
 from .survey import spread_planes
-from .time_basis import Moments, TimeBasis, candidate_frames, fit_basis, moments
+from .time_basis import TimeBasis, candidate_frames, fit_basis
 
 _BASIS_PLANES = 7
 _MISSED_FLOOR_UM = 0.2
@@ -87,14 +88,21 @@ class WholeTracker:
             name: each(own.evidence[name], [(other.evidence[name], mm) for other, mm in others])
             for name, each in self.estimators.items()
         }
+        profile = self.basis.profile
+        components = {
+            name: profile.restored_um(um) if profile else um for name, (um, _) in found.items()
+        }
         variances = {name: std**2 for name, (_, std) in found.items() if std is not None}
         for frame, missed_um in own.missed_um.items():
             curve, maps = self.basis.curves[self.basis.frames.index(frame)], {}
-            for name, (components_um, _) in found.items():
+            for name, components_um in components.items():
                 values_um = np.einsum("k,kls->ls", curve, components_um)
                 if missed_um.any():
                     values_um += to_samples(missed_um, own.cell_centres, values_um.shape[1])
                 maps[MapKey(DISPLACEMENT, name)] = values_um
-            for name, variance in variances.items():
-                maps[MapKey("std", name)] = np.sqrt(np.einsum("k,kls->ls", curve**2, variance))
+            for name, variances_um2 in variances.items():
+                variance_um2 = np.einsum("k,kls->ls", curve**2, variances_um2)
+                if profile:
+                    variance_um2 += (profile.uncertain_share(curve) * components[name][0]) ** 2
+                maps[MapKey("std", name)] = np.sqrt(variance_um2)
             yield frame, maps
