@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +39,9 @@ from .waves import ShearWaves, Wave
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# A result and its copies from `at` and `rounded` share the converters of its two fans.
+_converter_of = lru_cache(maxsize=2)(ScanConverter)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +111,7 @@ class Result:
     @cached_property
     def swept(self) -> Mask:
         """The voxels inside the ARFI fan. A NaN among them is tissue without an estimate."""
-        return self._converter.inside
+        return _converter_of(self.fan, self.grid).inside
 
     def applied_settings(self, method: str = "", *, include_paths: bool = False) -> dict[str, Any]:
         """The settings as they turned out: for the whole run, or for one of its methods."""
@@ -186,7 +189,8 @@ class Result:
         """A map on the grid, as float32. It is converted now, and not kept."""
         key, shown = self.key(name), self if time_ms is None else self.at(time_ms)
         quantity, samples = QUANTITIES[key.quantity], shown.samples(key)
-        converter = self._bmode_converter if key == BMODE else self._converter
+        fan = self.bmode_fan if key == BMODE else None
+        converter = _converter_of(fan or self.fan, self.grid)
         volume = converter.codes(samples) if quantity.labels else converter(samples, threads)
         if self.is_rounded:
             for_each(quantity.round_in_place, volume.array, threads)
@@ -296,14 +300,6 @@ class Result:
     def load(path: Path | str) -> "Result":
         """Open a `result.h5`, or the folder that holds one."""
         return Result(**stored.load(Path(path)))
-
-    @cached_property
-    def _converter(self) -> ScanConverter:
-        return ScanConverter(self.fan, self.grid)
-
-    @cached_property
-    def _bmode_converter(self) -> ScanConverter:
-        return ScanConverter(self.bmode_fan or self.fan, self.grid)
 
     def _time_index(self, time_ms: float | None) -> int:
         try:

@@ -64,40 +64,42 @@ class Axis:
         """A node with no bridge to either side covers the queries within `lone_reach`."""
         query = np.asarray(query, dtype=float)
         if np.isfinite(self.period):
-            query = (query - self.nodes[0]) % self.period + self.nodes[0]
+            query = query - self.period * np.floor((query - self.nodes[0]) / self.period)
         edges = np.append(self.nodes, self.nodes[0] + self.period)
-        lower = np.maximum(np.searchsorted(self.nodes, query, side="right") - 1, 0)
-        upper = (lower + 1) % len(self.nodes)
-        above, below = query - edges[lower], edges[lower + 1] - query
+        lower = np.searchsorted(self.nodes[1:], query, side="right")
+        upper = np.append(np.arange(1, len(self.nodes)), 0)[lower]
+        above, below = query - edges[lower], edges[1:][lower] - query
 
-        lone = ~(self.bridged | np.roll(self.bridged, 1))
-        on_lower = np.abs(above) <= _SAME_POSITION + lone[lower] * lone_reach
-        on_upper = ~on_lower & (below <= _SAME_POSITION + lone[upper] * lone_reach)
+        reach_lower = reach_upper = _SAME_POSITION
+        if self._is_lone.any():
+            reach_lower += self._is_lone[lower] * lone_reach
+            reach_upper += self._is_lone[upper] * lone_reach
+        on_lower = np.abs(above) <= reach_lower
+        on_upper = ~on_lower & (below <= reach_upper)
         on_node = on_lower | on_upper
         # On a node both neighbours are that node, so that a NaN beside it cannot leak in.
         return Neighbours(
             lower=np.where(on_upper, upper, lower),
             upper=np.where(on_lower, lower, upper),
-            weight=np.where(on_node, 0, above / (above + below)).astype(np.float32),
+            weight=np.where(on_node, 0, (above / (above + below)).astype(np.float32)),
             inside=on_node | (self.bridged[lower] & (above > 0)),
         )
 
-    def mean_at(self, values: Floats, node: int) -> Floats:
-        """The mean of the rows of `values` that were recorded at a node, skipping NaN."""
-        recorded = np.flatnonzero(self.node_of == node)
-        if len(recorded) == 1:
-            return values[recorded[0]]
-        repeats = values[recorded]
-        with np.errstate(invalid="ignore"):
-            return np.nansum(repeats, axis=0) / np.isfinite(repeats).sum(axis=0, dtype=np.float32)
+    def with_repeats_averaged(self, values: Floats, axis: int) -> Floats:
+        """Where a node was recorded several times, the first gets their mean, skipping NaN."""
+        repeated = np.flatnonzero(np.bincount(self.node_of) > 1)
+        values = values.copy() if len(repeated) else values
+        rows = np.moveaxis(values, axis, 0)
+        for node in repeated:
+            repeats = rows[self.node_of == node]
+            counts = np.isfinite(repeats).sum(axis=0, dtype=np.float32)
+            with np.errstate(invalid="ignore"):
+                rows[self.first_recorded[node]] = np.nansum(repeats, axis=0) / counts
+        return values
 
-    def by_node(self, values: Floats) -> Floats:
-        """`values` with one row for each node, in ascending order."""
-        if np.array_equal(self.node_of, np.arange(len(values))):
-            return values
-        if len(self.nodes) == len(values):
-            return values[self.first_recorded]
-        return np.array([self.mean_at(values, node) for node in range(len(self.nodes))])
+    @cached_property
+    def _is_lone(self) -> Mask:
+        return ~(self.bridged | np.roll(self.bridged, 1))
 
 
 def _widest_bridge_deg(nodes_deg: Floats) -> float:

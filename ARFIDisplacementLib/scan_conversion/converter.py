@@ -18,7 +18,8 @@ from ..executors.threads import for_each
 from .grid import Grid
 from .points import FanAxes
 
-_PIXELS_PER_BAND = 2500  # With all their slices, these stay in the processor's cache.
+# Larger pieces would leave the processor's cache. Smaller ones would keep threads waiting on Python.
+_PIXELS_PER_BAND, _PLANES_PER_BLOCK = 3000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +74,9 @@ class ScanConverter:
         """
         axes, lines = self._axes, self._lines
         codes = np.nan_to_num(values).astype(np.uint8)
-        by_node = np.array(
-            [codes[axes.angle.node_of == n].min(0) for n in range(len(axes.angle.nodes))]
-        )
-        sides = (by_node[:, axes.line.first_recorded[side]] for side in (lines.lower, lines.upper))
+        for node in np.flatnonzero(np.bincount(axes.angle.node_of) > 1):
+            codes[axes.angle.first_recorded[node]] = codes[axes.angle.node_of == node].min(axis=0)
+        sides = (codes[:, axes.line.first_recorded[side]] for side in (lines.lower, lines.upper))
         by_slice = np.maximum(*sides).swapaxes(1, 2).reshape(-1, self.grid.shape[0])
         highest = np.zeros(self.grid.shape, np.uint8)
         for first_row in self._first_rows:
@@ -87,17 +87,30 @@ class ScanConverter:
         return Volume(np.where(self.inside, highest, np.float32(np.nan)), self.grid.ijk_to_ras)
 
     def _at_slices(self, values: Floats, threads: int | None) -> Floats:
-        """Interpolated between lines, as (angle and sample, slice)."""
-        angle_axis, line_axis, lines = self._axes.angle, self._axes.line, self._lines
-        upper = np.where(lines.inside, lines.weight, np.nan)
-        between = _matrix([lines.lower, lines.upper], [1 - upper, upper], len(line_axis.nodes))
-        by_slice = np.empty((len(angle_axis.nodes), values.shape[2], len(upper)), np.float32)
+        """Interpolated between lines, as (plane and sample, slice)."""
+        values = self._axes.angle.with_repeats_averaged(values, axis=0)
+        values = self._axes.line.with_repeats_averaged(values, axis=1)
+        (planes, _, samples), slices = values.shape, self.grid.shape[0]
+        by_slice = np.empty((planes, samples, slices), np.float32)
+        firsts = range(0, planes, _PLANES_PER_BLOCK)
+        sizes = {min(_PLANES_PER_BLOCK, planes - first) for first in firsts}
+        between = {size: self._between_lines(size) for size in sizes}
 
-        def resample(node: int) -> None:
-            by_slice[node] = (between @ line_axis.by_node(angle_axis.mean_at(values, node))).T
+        def resample(first: int) -> None:
+            block = values[first : first + _PLANES_PER_BLOCK]
+            at_slices = between[len(block)] @ block.reshape(-1, samples)
+            by_slice[first : first + len(block)] = at_slices.reshape(-1, slices, samples).mT
 
-        for_each(resample, range(len(by_slice)), threads)
-        return by_slice.reshape(-1, len(upper))
+        for_each(resample, firsts, threads)
+        return by_slice.reshape(-1, slices)
+
+    def _between_lines(self, planes: int) -> csr_array:
+        """From (plane and line) to (plane and slice)."""
+        lines, line_of, count = self._lines, self._axes.line.first_recorded, self.fan.shape[1]
+        first_lines = count * np.arange(planes)[:, None]
+        upper = np.tile(np.where(lines.inside, lines.weight, np.nan), (planes, 1))
+        sources = [first_lines + line_of[side] for side in (lines.lower, lines.upper)]
+        return _matrix(sources, [1 - upper, upper], planes * count)
 
     def _band(self, first_row: int) -> _Band:
         if first_row not in self._bands:
@@ -112,17 +125,20 @@ class ScanConverter:
         covered = np.flatnonzero(inside.any(axis=0))
         start, stop = (covered[0], covered[-1] + 1) if len(covered) else (0, 0)
 
-        samples, sample_of = self.fan.shape[2], self._axes.depth.first_recorded
-        upper = np.where(inside, angles.weight, np.nan)
-        in_angle = [(angles.lower * samples, 1 - upper), (angles.upper * samples, upper)]
+        planes, _, samples = self.fan.shape
+        row_of = (samples * self._axes.angle.first_recorded).astype(np.int32)
+        sample_of = self._axes.depth.first_recorded.astype(np.int32)
+        at = np.s_[:, start:stop]
+        upper, deeper = np.where(inside[at], angles.weight[at], np.nan), depths.weight[at]
+        in_angle = [(row_of[angles.lower[at]], 1 - upper), (row_of[angles.upper[at]], upper)]
         in_depth = [
-            (sample_of[depths.lower], 1 - depths.weight),
-            (sample_of[depths.upper], depths.weight),
+            (sample_of[depths.lower[at]], 1 - deeper),
+            (sample_of[depths.upper[at]], deeper),
         ]
         corners = [(angle, depth) for angle in in_angle for depth in in_depth]
-        sources = [(angle[0] + depth[0])[:, start:stop] for angle, depth in corners]
-        weights = [(angle[1] * depth[1])[:, start:stop] for angle, depth in corners]
-        matrix = _matrix(sources, weights, len(self._axes.angle.nodes) * samples)
+        sources = [angle[0] + depth[0] for angle, depth in corners]
+        weights = [angle[1] * depth[1] for angle, depth in corners]
+        matrix = _matrix(sources, weights, planes * samples)
         return _Band(inside, start, stop, matrix)
 
 
