@@ -1,8 +1,10 @@
 """The same jobs as a SciPy user would write them, vectorised over the whole plane or volume."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.interpolate import CubicSpline, make_interp_spline
 from scipy.ndimage import map_coordinates, uniform_filter1d
+from scipy.signal import resample
 
 UPSAMPLING = 5
 KERNEL_WAVELENGTHS = 1.5
@@ -36,6 +38,27 @@ def _autocorrelator(reference, tracked, sampling, step):
     frequency_hz = sampling.demodulation_frequency_hz + offset_hz
     shift_rad = phase_rad(tracked[:, :-1] * reference[:, :-1].conj())
     return -1e6 * sampling.sound_speed_m_s * shift_rad / (4 * np.pi * frequency_hz)
+
+
+def ncc(reference, tracked, sampling):
+    """On RF with our lags of a twelfth of a wavelength, in single precision, and with our fit."""
+    factor, reach = round(6 / sampling.samples_per_period), 4
+    samples = factor * reference.shape[-1]
+    cycles = np.arange(samples) / (factor * sampling.samples_per_period)
+    fine = resample(np.stack([reference, tracked]), samples, axis=-1)
+    reference, tracked = (fine * np.exp(2j * np.pi * cycles).astype(np.complex64)).real
+    tracked = np.pad(tracked, ((0, 0), (reach, reach)))
+    kernel = round(2 * KERNEL_WAVELENGTHS * factor * sampling.samples_per_period)
+    power = uniform_filter1d(tracked**2, kernel)
+    at_lags, power = (sliding_window_view(each, samples, axis=-1) for each in (tracked, power))
+    products = uniform_filter1d(reference[:, None] * at_lags, kernel)[..., ::factor]
+    rho = products / np.sqrt(np.maximum(power[..., ::factor], 1e-30))
+    best = 1 + rho[:, 1:-1].argmax(axis=1, keepdims=True)
+    before, peak, after = (np.take_along_axis(rho, best + side, 1)[:, 0] for side in (-1, 0, 1))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rad_per_lag = np.arccos((before + after) / (2 * peak))
+        fraction = np.arctan((after - before) / (2 * peak * np.sin(rad_per_lag))) / rad_per_lag
+    return (best[:, 0] - reach + fraction) * 1e3 * sampling.sample_spacing_mm / factor
 
 
 def scan_convert(values, fan, grid):

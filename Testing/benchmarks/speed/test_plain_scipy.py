@@ -10,10 +10,10 @@ from Testing.benchmarks.speed import plain_scipy
 from Testing.formats import truth
 
 
-@pytest.mark.parametrize("loupas", [plain_scipy.loupas, plain_scipy.lean_loupas])
-def test_loupas_finds_a_known_shift_of_an_echo_below_the_demodulation_frequency(loupas):
+@pytest.mark.parametrize("peer", [plain_scipy.loupas, plain_scipy.lean_loupas, plain_scipy.ncc])
+def test_each_finds_a_known_shift_of_an_echo_below_the_demodulation_frequency(peer):
     iq = (truth.analytic_echoes(echo_hz=4.5e6) / truth.carrier())[truth.TARGET_PLANE]
-    found_um = loupas(iq[1], iq[-1], Sampling(10e6, truth.CARRIER_HZ))
+    found_um = peer(iq[1], iq[-1], Sampling(10e6, truth.CARRIER_HZ))
     assert np.median(found_um[truth.TARGET_LINE]) == pytest.approx(truth.SHIFT_UM, rel=0.02)
 
 
