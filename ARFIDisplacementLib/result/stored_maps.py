@@ -51,13 +51,16 @@ def read_map(dataset: h5py.Dataset, index: Any = ()) -> Floats:
     filters, picked = chunks.known_filters(dataset), chunks.picked_ranges(dataset.shape, index)
     if filters is None or picked is None:  # Releases up to 0.2 wrote no chunks.
         return dataset[index]
-    ranges, shape = picked
+    (ranges, shape), chunk_shape = picked, dataset.chunks
     values = np.empty([len(each) for each in ranges], dataset.dtype)
 
     def read_piece(piece: chunks.Piece) -> None:
-        values[piece.in_picked] = chunks.read_chunk(dataset, piece.corner, filters)[piece.in_chunk]
+        chunks.read_chunk(
+            dataset, filters, piece.corner, chunk := np.empty(chunk_shape, values.dtype)
+        )
+        values[piece.in_picked] = chunk[piece.in_chunk]
 
-    for_each(read_piece, chunks.pieces(ranges, dataset.chunks))
+    for_each(read_piece, chunks.pieces(ranges, chunk_shape))
     return values.reshape(shape)[()]
 
 

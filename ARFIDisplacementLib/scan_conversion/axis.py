@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -70,12 +71,11 @@ class Axis:
         upper = np.append(np.arange(1, len(self.nodes)), 0)[lower]
         above, below = query - edges[lower], edges[1:][lower] - query
 
-        reach_lower = reach_upper = _SAME_POSITION
+        reach: list[Any] = [_SAME_POSITION] * 2
         if self._is_lone.any():
-            reach_lower += self._is_lone[lower] * lone_reach
-            reach_upper += self._is_lone[upper] * lone_reach
-        on_lower = np.abs(above) <= reach_lower
-        on_upper = ~on_lower & (below <= reach_upper)
+            reach = [_SAME_POSITION + self._is_lone[side] * lone_reach for side in (lower, upper)]
+        on_lower = np.abs(above) <= reach[0]
+        on_upper = ~on_lower & (below <= reach[1])
         on_node = on_lower | on_upper
         # On a node both neighbours are that node, so that a NaN beside it cannot leak in.
         return Neighbours(

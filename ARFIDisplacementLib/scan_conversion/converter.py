@@ -5,6 +5,7 @@ The probe turns about the lateral axis, so every slice across it has the same ma
 then serves all slices in one pass over contiguous memory.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..executors.threads import for_each
 from .grid import Grid
 from .points import FanAxes
 
-# Larger pieces would leave the processor's cache. Smaller ones would keep threads waiting on Python.
+# Larger pieces leave the processor's cache. With smaller ones, threads wait for Python.
 _PIXELS_PER_BAND, _PLANES_PER_BLOCK = 3000, 5
 
 
@@ -147,7 +148,7 @@ def scan_convert(values: Floats, fan: Fan, spacing_mm: float = 0.2) -> Volume:
     return ScanConverter(fan, Grid.around([fan], spacing_mm))(values)
 
 
-def _matrix(sources: list[Integers], weights: list[Floats], source_count: int) -> csr_array:
+def _matrix(sources: Sequence[Integers], weights: Sequence[Floats], source_count: int) -> csr_array:
     """Row n is the sum of `weights[corner].flat[n]` times `sources[corner].flat[n]`."""
     columns = np.stack(sources, axis=-1, dtype=np.int32).ravel()
     row_starts = np.arange(0, len(columns) + 1, len(sources), dtype=np.int32)

@@ -89,7 +89,7 @@ def test_a_conversion_whose_input_changes_writes_nothing(tmp_path):
     os.utime(path, (1e9, 1e9))
 
     def overwrite(fraction, step):
-        if fraction > 0.5:
+        if fraction == 0:  # Later, the threads may have read every plane.
             write_npy(tmp_path, -truth.baseband())
 
     with pytest.raises(ArfiError, match="was changed"):

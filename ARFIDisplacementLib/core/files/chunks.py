@@ -83,24 +83,24 @@ def write_chunk(dataset: h5py.Dataset, corner: Corner, values: NDArray[Any]) -> 
         dataset.id.write_direct_chunk(corner, stored)
 
 
-def read_chunk(dataset: h5py.Dataset, corner: Corner, filters: Filters) -> NDArray[Any]:
-    """`filters` are the dataset's `known_filters`. A damaged chunk raises OSError."""
-    values = np.empty(dataset.chunks, dataset.dtype)
-    by_value = values.view(np.uint8).reshape(-1, values.itemsize)
+def read_chunk(dataset: h5py.Dataset, filters: Filters, corner: Corner, out: NDArray[Any]) -> None:
+    """Fill `out`, which is contiguous. `filters` are the dataset's `known_filters`."""
+    by_value = np.frombuffer(out, np.uint8).reshape(-1, out.itemsize)
     try:
         with hdf5_lock:
             skipped, stored = dataset.id.read_direct_chunk(corner)
         applied = [each for bit, each in enumerate(filters) if not skipped >> bit & 1]
-        raw = np.frombuffer(
-            _inflated(stored, values.nbytes) if DEFLATE in applied else stored, np.uint8
-        )
-        if SHUFFLE in applied:
-            np.stack(list(raw.reshape(by_value.shape[::-1])), axis=1, out=by_value)
-        else:
-            by_value[...] = raw.reshape(by_value.shape)
+        if DEFLATE in applied:
+            stored = _inflated(stored, out.nbytes)
+        if len(stored) != out.nbytes:
+            raise ValueError("it has the wrong size")
     except (RuntimeError, ValueError, isal_zlib.error) as error:  # type: ignore[misc]
         raise OSError(f"a chunk of {dataset.name} is damaged: {error}") from error
-    return values
+    if SHUFFLE in applied:
+        for byte, values in enumerate(np.frombuffer(stored, np.uint8).reshape(out.itemsize, -1)):
+            by_value[:, byte] = values
+    else:
+        by_value.ravel()[:] = np.frombuffer(stored, np.uint8)
 
 
 def _inflated(stored: bytes, size: int) -> bytes:

@@ -84,7 +84,11 @@ def stored(dataset: h5py.Dataset) -> Stored:
     """The only way to a dataset's values, as they too can lie in other files."""
     if dataset.is_virtual or dataset.external:
         raise ArfiError(f"{dataset.name} keeps its values in other files. {_REPACK}")
-    return dataset
+    from ...core.files.chunks import known_filters
+    from .chunked import Chunked
+
+    filters = known_filters(dataset) if dataset.ndim >= 3 else None
+    return dataset if filters is None else Chunked(dataset, filters, CHUNK_CACHE_BYTES)
 
 
 def small(name: str, array: Stored) -> NDArray[Any]:
