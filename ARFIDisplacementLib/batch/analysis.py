@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.errors import ArfiError
-from ..core.text import fold
+from ..core.text import name_key
 from .cases import SUMMARY_FILE, CohortCase
 from .notes import with_notes
 from .rows import FAILED, FINDER, NO_BACKGROUND, Row
@@ -28,7 +28,7 @@ class Analysis:
     def check(self, cases: Sequence[CohortCase], find: bool) -> None:
         """Refuse, before any work, what these cases cannot give."""
         names = (reader_name(each.reader) for case in cases for each in case.readings)
-        readers = [*{fold(name): name for name in names}.values()]
+        readers = [*{name_key(name): name for name in names}.values()]
         if find and any(is_same_reader(name, FINDER) for name in readers):
             raise ArfiError(f"The found regions get the reader's name {FINDER!r}. Rename yours.")
         readers += [FINDER] * find
@@ -64,7 +64,9 @@ class Analysis:
     def _column(self, columns: Sequence[str]) -> str | None:
         if self.split_by is None:
             return None
-        if column := next((name for name in columns if fold(name) == fold(self.split_by)), None):
+        if column := next(
+            (name for name in columns if name_key(name) == name_key(self.split_by)), None
+        ):
             return column
         raise ArfiError(
             f"There is no column {self.split_by!r} to split by. Give a case table, and one of "

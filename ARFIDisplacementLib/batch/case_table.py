@@ -11,7 +11,7 @@ from typing import Any
 
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
-from ..core.text import fold
+from ..core.text import name_key
 from ..formats.paths import located, naming
 from ..formats.segmentation import Segmentation
 from ..formats.text import read_text, table_lines
@@ -45,7 +45,7 @@ def cases_in_table(table: Path) -> list[CohortCase]:
     beside = readings_beside([listed.path for _, listed in lines])
     cases: dict[str, CohortCase] = {}
     for line, listed in lines:
-        key = fold(line.cells["case"] if "path" in line.cells else "") or str(listed.path)
+        key = name_key(line.cells["case"] if "path" in line.cells else "") or str(listed.path)
         case = cases.setdefault(key, listed)
         if (case.path, case.sidecar) != (listed.path, listed.sidecar):
             raise ArfiError(
@@ -91,10 +91,14 @@ def _readings(table: Path, line: _Line, beside: list[Reading]) -> list[Reading]:
     names = cells.get("lesion") or None, cells.get("background") or None
     if cells.get("segmentation"):
         return [Reading(_path(table, cells["segmentation"]), reader, *names)]
-    if fold(cells.get("lesion", "")) == "none":
+    if name_key(cells.get("lesion", "")) == "none":
         return [Reading(_NOTHING_DRAWN, reader)]
     if reader:
-        return [Reading(r.path, reader, *names) for r in beside if fold(r.reader) == fold(reader)]
+        return [
+            Reading(r.path, reader, *names)
+            for r in beside
+            if name_key(r.reader) == name_key(reader)
+        ]
     if "segmentation" not in cells and any(names):
         raise ArfiError(f"{line.where}: segments are named, so add a 'segmentation' column.")
     return [] if "segmentation" in cells else beside
@@ -131,7 +135,7 @@ def _lines(table: Path) -> Iterator[_Line]:
     """The rows under the header, which is the first line that has a column "case"."""
     with naming(table):
         lines = iter(table_lines(read_text(table), column="case")[1])
-    header = next((line.cells for line in lines if "case" in map(fold, line.cells)), None)
+    header = next((line.cells for line in lines if "case" in map(name_key, line.cells)), None)
     if not header:
         raise ArfiError(
             f"{table}: no header has a column 'case'. Begin the table with the line "
@@ -144,10 +148,10 @@ def _lines(table: Path) -> Iterator[_Line]:
                 f"{table}, line {line}: the cells do not fit the header. Check its quotes."
             )
         row = _known(names, cells + [""] * len(names))
-        if any(row.values()) and list(map(fold, cells)) != names and cells != ["```"]:
+        if any(row.values()) and list(map(name_key, cells)) != names and cells != ["```"]:
             own: dict[str, str] = {}
             for title, cell in zip(header, cells + [""] * len(names), strict=False):
-                if title and fold(title) not in COLUMNS:
+                if title and name_key(title) not in COLUMNS:
                     own[f"{title} ({len(own) + 1})" if title in own else title] = cell
             yield _Line(f"{table}, line {line}", row, own)
 
@@ -158,7 +162,7 @@ def _known(names: list[str], cells: list[str]) -> dict[str, str]:
 
 def _column_names(table: Path, header: list[str]) -> list[str]:
     """Other columns are the user's own, unless one looks like a typing error."""
-    names = [fold(cell) for cell in header]
+    names = [name_key(cell) for cell in header]
     absent = [column for column in _MAIN_COLUMNS if column not in names]
     for name in names:
         if name in COLUMNS and names.count(name) > 1:

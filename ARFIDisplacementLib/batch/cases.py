@@ -11,7 +11,7 @@ from typing import Any
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.files import IMAGE_SUFFIXES
-from ..core.text import fold
+from ..core.text import name_key
 from ..formats.discovery import find_cases
 from ..formats.duplicates import duplicates
 from ..formats.registry import DATA_SUFFIXES
@@ -92,7 +92,7 @@ class CohortCase:
         """The name where every system allows it as a folder's, else a likeness of it."""
         safe = _UNSAFE_IN_A_FOLDER_NAME.sub("_", self.name).encode(errors="replace")
         text = safe[:_MAX_NAME_BYTES].decode(errors="ignore")
-        if text == self.name and fold(text) not in OUTPUT_FILES:
+        if text == self.name and name_key(text) not in OUTPUT_FILES:
             return text
         return f"{text}-{sha256(self.name.encode(errors='surrogateescape')).hexdigest()[:8]}"
 
@@ -128,7 +128,7 @@ def readings_beside(paths: Sequence[Path]) -> dict[Path, list[Reading]]:
         if stem := segmentation_stem(file):
             words = stem.split(".")
             for length in range(len(words), 0, -1):  # The longest name of a case wins.
-                if (key := (file.parent, fold(".".join(words[:length])))) in readings:
+                if (key := (file.parent, name_key(".".join(words[:length])))) in readings:
                     readings[key].append(Reading(file, ".".join(words[length:])))
                     break
     return {path: readings[_key(path)] for path in paths}
@@ -166,17 +166,17 @@ def named_apart(cases: Sequence[CohortCase]) -> list[CohortCase]:
     """Cases that share a name take as much of their paths as tells them apart."""
     named = list(cases)
     for depth in range(1, max((len(case.path.parts) for case in cases), default=0) + 1):
-        uses = Counter(fold(case.name) for case in named)
+        uses = Counter(name_key(case.name) for case in named)
         named = [
             replace(case, name="/".join(case.path.parts[-depth:]))
-            if uses[fold(case.name)] > 1
+            if uses[name_key(case.name)] > 1
             else case
             for case in named
         ]
     # What still clashes differs only in letter case, which some disks ignore.
-    uses = Counter(fold(case.name) for case in named)
+    uses = Counter(name_key(case.name) for case in named)
     return [
-        replace(case, name=f"{original.name} ({number})") if uses[fold(case.name)] > 1 else case
+        replace(case, name=f"{original.name} ({number})") if uses[name_key(case.name)] > 1 else case
         for number, (case, original) in enumerate(zip(named, cases, strict=True), start=1)
     ]
 
@@ -204,4 +204,4 @@ def segmentation_stem(file: Path) -> str | None:
 
 
 def _key(path: Path) -> tuple[Path, str]:
-    return path.parent, fold(stem_of(path))
+    return path.parent, name_key(stem_of(path))

@@ -13,7 +13,7 @@ from ..contrast.readings import Reading
 from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.region import Segment, bounding_box, region_on, voxel_mm3
-from ..core.text import fold
+from ..core.text import name_key
 from ..formats.segmentation import Segmentation
 
 # Any other name, such as "Segment_1", may be a lesion, and never passes for a read without one.
@@ -83,8 +83,8 @@ def _outlines_in(reading: Reading, found: Segmentation) -> Outlines:
     if reading.lesion:
         lesions = [each for each in drawn if each is chosen]
     else:
-        uses = Counter(fold(each.name) for each in drawn)
-        lesions = [s for s in others if _role(s) is Role.LESION and uses[fold(s.name)] == 1]
+        uses = Counter(name_key(each.name) for each in drawn)
+        lesions = [s for s in others if _role(s) is Role.LESION and uses[name_key(s.name)] == 1]
     if lesions and not reading.lesion:  # A lesion that was added and never painted is no finding.
         kept = (s for s in found.segments if s in drawn or _role(s) is not Role.LESION)
         found = replace(found, segments=tuple(kept))
@@ -115,9 +115,9 @@ def _may_be_background(segment: Segment) -> bool:
 
 
 def _is_no_lesion(segment: Segment) -> bool:
-    words = re.findall(r"[^\W\d_]+", name := fold(segment.name))
+    words = re.findall(r"[^\W\d_]+", name := name_key(segment.name))
     is_anatomy = bool(words) and all(map(_ANATOMY_WORD.fullmatch, words))
     is_mirror = segment.name.startswith(MIRROR_PREFIX)
     is_healthy = is_mirror or _role(segment) is Role.BACKGROUND
     is_anatomy |= is_gland(segment.name) or bool(zone_of(segment.name))
-    return is_anatomy or is_healthy or name == fold(NO_LESION_SEGMENT)
+    return is_anatomy or is_healthy or name == name_key(NO_LESION_SEGMENT)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.quantities import DISPLACEMENT
-from ..core.text import fold
+from ..core.text import name_key
 from .spreadsheet import write_csv
 
 OK, UNSEGMENTED, FAILED, PENDING = "ok", "no segmentation", "failed", "pending"
@@ -117,7 +117,7 @@ def with_own_columns(cells: dict[str, object], own: Mapping[str, str]) -> dict[s
     """A user's column that has the name of one of ours gets "table_" before it."""
     cells = dict(cells)
     for name, text in own.items():
-        while name in cells or fold(name) in cells:
+        while name in cells or name_key(name) in cells:
             name = f"table_{name}"
         cells[name] = text
     return cells

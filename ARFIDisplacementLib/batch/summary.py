@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..core.quantities import DISPLACEMENT, QUANTITIES
-from ..core.text import fold
+from ..core.text import name_key
 from ..estimators import method_title
 from ..figures import figure_style
 from ..review.page import embedded, write_page
@@ -105,7 +105,7 @@ def _pooled(
         parts += [
             (f"{split.column}: {name}", groups[name]) for name in split.groups if name in groups
         ]
-    readers = grouped((row for row in rows if row.lesion), lambda row: fold(row.reader))
+    readers = grouped((row for row in rows if row.lesion), lambda row: name_key(row.reader))
     by_reader = [(each[0].reader or "unnamed", each) for each in readers if len(readers) > 1]
     comparisons = [
         (title, compare_methods(part, quantity, methods)) for title, part in parts + by_reader

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..contrast.names import is_gland
 from ..core.errors import ArfiError
 from ..core.progress import Progress, silent
-from ..core.text import fold
+from ..core.text import name_key
 from ..result import RESULT_FILE
 from .cases import CohortCase, cases_in_folder, readings_beside, segmentation_stem, stem_of
 
@@ -31,7 +31,9 @@ class ListedCase:
         """Where `arfi batch` looks. It keeps the letter case of an earlier read or hidden draft."""
         name = f"{stem_of(self.acquisition)}.{reader}.seg.nrrd"
         present = (file.name.removeprefix(".") for file in self.acquisition.parent.glob("*.nrrd"))
-        return self.acquisition.with_name(next((n for n in present if fold(n) == fold(name)), name))
+        return self.acquisition.with_name(
+            next((n for n in present if name_key(n) == name_key(name)), name)
+        )
 
 
 def already_read(cases: Sequence[ListedCase], reader: str) -> set[int]:
@@ -40,7 +42,7 @@ def already_read(cases: Sequence[ListedCase], reader: str) -> set[int]:
     return {
         index
         for index, case in enumerate(cases)
-        if any(fold(each.reader) == fold(reader) for each in beside[case.acquisition])
+        if any(name_key(each.reader) == name_key(reader) for each in beside[case.acquisition])
     }
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..core.text import fold
+from ..core.text import name_key
 
 MIRROR_PREFIX = "Mirror of "
 STIFF_REGION = "Stiff region"
@@ -92,5 +92,5 @@ def zone_of(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     apart = re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)  # As in "IndexLesion".
-    letters = unicodedata.normalize("NFKD", fold(apart))
+    letters = unicodedata.normalize("NFKD", name_key(apart))
     return re.findall(r"\d+|[^\W\d_]+", "".join(c for c in letters if not unicodedata.combining(c)))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import TypeVar
 
 from ..core.errors import ArfiError
-from ..core.text import fold
+from ..core.text import name_key
 from .names import MIRROR_PREFIX, Role, meaning_of
 
 Key = TypeVar("Key", bound=Hashable)
@@ -45,7 +45,7 @@ def pair_segments(
                 f"It is not clear whether {name!r} is a lesion. If it is, choose it as one, or "
                 'give it a name such as "Lesion 2". If not, take that word out of its name.'
             )
-        elif lesions is None and [*map(fold, names.values())].count(fold(name)) > 1:
+        elif lesions is None and [*map(name_key, names.values())].count(name_key(name)) > 1:
             pairs[key] = ArfiError(f"Several segments are called {name!r}. Give each its own name.")
         else:
             pairs[key] = _background_of(key, names) if background is None else background

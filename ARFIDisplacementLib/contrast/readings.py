@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import ArfiError
 from ..core.region import Segment
-from ..core.text import fold
+from ..core.text import name_key
 from ..formats.segmentation import Segmentation, read_segmentation
 from .gland import Gland, gland_among
 from .mirror import MIRROR, midline_reflection, mirror_image
@@ -69,7 +69,7 @@ class Reading:
     ) -> dict[Segment, Segment | ArfiError]:
         """Each lesion of the segmentation with its background, or the reason why it has none."""
         names = {segment: segment.name for segment in found.segments}
-        is_mirrored = fold(self.background or "") == MIRROR not in map(fold, names.values())
+        is_mirrored = name_key(self.background or "") == MIRROR not in map(name_key, names.values())
         # What `arfi find` wrote holds no healthy tissue.
         if names and all(name.startswith(STIFF_REGION) for name in names.values()):
             is_mirrored |= not self.background

@@ -1,13 +1,13 @@
-"""Text as a reader sees it."""
+"""Comparing names."""
 
 import unicodedata
 
 
-def fold(name: str) -> str:
-    """A name without the differences that a reader does not see: case, spacing, composition."""
+def name_key(name: str) -> str:
+    """For names that people type, as of segments: it ignores case, spacing and composition."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def folded(name: str) -> str:
-    """Macs store accented letters decomposed, and Windows ignores case."""
+def caseless(name: str) -> str:
+    """For names of files and fields, whose spaces count. Macs store accents decomposed."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ArfiError
-from ..core.text import folded
+from ..core.text import caseless
 from . import registry
 from .paths import listing
 from .readers import duke_result, plain, swif
@@ -73,7 +73,7 @@ def _is_case_or_damaged(path: Path, in_sweep: bool, described: bool) -> bool:
     try:
         if is_toml(path):
             names_data = any(_sets_data(line) for line in read_text(path).splitlines())
-            return names_data and folded(path.name) != FOLDER_SIDECAR
+            return names_data and caseless(path.name) != FOLDER_SIDECAR
         if not in_sweep:
             return is_case(path, described)
         # Duke's scripts leave each plane's result beside it.

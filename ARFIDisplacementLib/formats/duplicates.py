@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import ArfiError
-from ..core.text import folded
+from ..core.text import caseless
 from . import registry
 from .readers import native
 from .sources import Source
@@ -57,7 +57,7 @@ def _results_of_raw_data(sources: Mapping[Path, Source]) -> dict[Path, Path]:
 
 
 def _stem(path: Path) -> tuple[Path, str]:
-    return path.parent, folded(path.name if path.is_dir() else path.stem)
+    return path.parent, caseless(path.name if path.is_dir() else path.stem)
 
 
 def _final(path: Path, chosen: Mapping[Path, Path]) -> Path:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core.errors import ArfiError, file_error, is_locked
-from ..core.text import folded
+from ..core.text import caseless
 
 _OF_DAMAGE = (None, errno.EINVAL)
 
@@ -20,7 +20,7 @@ def located(path: Path) -> Path:
         return path
     folder = located(path.parent)
     entries = folder.iterdir() if folder.is_dir() else ()
-    return next((entry for entry in entries if folded(entry.name) == folded(path.name)), path)
+    return next((entry for entry in entries if caseless(entry.name) == caseless(path.name)), path)
 
 
 def listing(folder: Path) -> list[Path]:
@@ -32,7 +32,9 @@ def matching_files(pattern: Path) -> list[Path]:
     """Those that a name with * or ? stands for."""
     if not re.search(r"[*?]", pattern.name) or not pattern.parent.is_dir():
         return []
-    return [f for f in listing(pattern.parent) if fnmatchcase(folded(f.name), folded(pattern.name))]
+    return [
+        f for f in listing(pattern.parent) if fnmatchcase(caseless(f.name), caseless(pattern.name))
+    ]
 
 
 def renamed(path: Path, pattern: str, other: str) -> Path | None:
@@ -45,7 +47,7 @@ def by_name(paths: Iterable[Path], number: str) -> list[Path]:
     """Sorted, with what matches the pattern `number` compared by its value."""
 
     def order(path: Path) -> list[str | Decimal]:
-        parts = re.split(number, folded(path.name))
+        parts = re.split(number, caseless(path.name))
         return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
 
     return sorted(paths, key=order)

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from ..core.errors import ArfiError
-from ..core.text import folded
+from ..core.text import caseless
 from .paths import by_name
 
 _SIGNED_DECIMAL = r"((?:(?<![^\W_])-)?\d+(?:\.\d+)?)"
@@ -37,7 +37,7 @@ def check_none_missing(planes: list[Path]) -> None:
 
 
 def _irregularity(planes: list[Path]) -> str | None:
-    shapes = [re.sub(r"\d+", "0", folded(plane.name)) for plane in planes]
+    shapes = [re.sub(r"\d+", "0", caseless(plane.name)) for plane in planes]
     usual, count = Counter(shapes).most_common(1)[0]
     if count < len(planes):
         odd = next(plane for plane, shape in zip(planes, shapes, strict=True) if shape != usual)

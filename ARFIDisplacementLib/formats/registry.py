@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ..core.errors import ArfiError
-from ..core.text import folded
+from ..core.text import caseless
 from .containers import hdf5
 from .containers.variables import Variables, open_variables
 from .paths import check_present, naming, renamed
@@ -53,8 +53,8 @@ def reader_of_variables(path: Path, variables: Variables) -> Reader:
         groups = filter(hdf5.is_group, file.values())
         names += [declared, *(hdf5.text_attribute(group, "class") for group in groups)]
     else:
-        names = [name for name in names if folded(name or "") != "arfi"]
-    return _recognising(path, frozenset(folded(name) for name in names if name))
+        names = [name for name in names if caseless(name or "") != "arfi"]
+    return _recognising(path, frozenset(caseless(name) for name in names if name))
 
 
 def companions(path: Path) -> list[Path]:
@@ -70,12 +70,12 @@ def main_file(path: Path) -> Path:
     for reader in READERS:
         for pattern in reader.raw_names[1:]:
             if main := renamed(path, pattern, reader.raw_names[0]):
-                return main if main.exists() or folded(path.suffix) != ".mat" else path
+                return main if main.exists() or caseless(path.suffix) != ".mat" else path
     return path
 
 
 def _recognising(path: Path, names: frozenset[str]) -> Reader:
     """By content, or else by a suffix that only one format has."""
-    by_suffix = [reader for reader in READERS if folded(path.suffix) in reader.suffixes]
+    by_suffix = [reader for reader in READERS if caseless(path.suffix) in reader.suffixes]
     default = by_suffix[0] if len(by_suffix) == 1 else plain.READER
     return next((reader for reader in READERS if reader.recognises(names)), default)

@@ -15,7 +15,7 @@ from ..core.errors import ArfiError
 from ..core.files import image_suffix
 from ..core.files.image import read_image, write_image
 from ..core.region import Segment, bounding_box
-from ..core.text import fold
+from ..core.text import name_key
 
 MAX_LABELS = 1000
 SCORE_TAG = "ARFI.Score"
@@ -34,7 +34,7 @@ class Segmentation:
         wanted = str(name)
         for matches in (
             [each for each in self.segments if each.name == wanted],
-            [each for each in self.segments if fold(each.name) == fold(wanted)],
+            [each for each in self.segments if name_key(each.name) == name_key(wanted)],
             [
                 each
                 for each in self.segments

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.acquisition import Sweep
 from ..core.errors import ArfiError
-from ..core.text import folded
+from ..core.text import caseless
 from . import plane_names, registry
 from .file_state import sampled_sha256
 from .opening import open_case
@@ -107,7 +107,7 @@ def _source(path: Path, read_options: ReadOptions) -> Source:
 def _described_by(path: Path, description: Description) -> Path:
     if path.is_dir():
         return path
-    if folded(path.name) == FOLDER_SIDECAR:
+    if caseless(path.name) == FOLDER_SIDECAR:
         return path.parent
     candidates = (located(path.with_name(path.stem + s)) for s in (*registry.DATA_SUFFIXES, ""))
     for candidate in candidates:
@@ -143,7 +143,7 @@ def _planes_in(folder: Path) -> list[Path]:
                 f"{file.name} has no {main.name}. Restore that file, or remove the plane's other "
                 "files and its angle."
             )
-    files = [f for f in mains if folded(f.suffix) in registry.DATA_SUFFIXES and mains[f] == f]
+    files = [f for f in mains if caseless(f.suffix) in registry.DATA_SUFFIXES and mains[f] == f]
     readers = {file: reader for file in files if (reader := registry.raw_reader_of(file))}
     for file in () if readers else files:
         with suppress(registry.NotACaseError):

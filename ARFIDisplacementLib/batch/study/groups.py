@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...core.text import fold
+from ...core.text import name_key
 from ..rows import Row, grouped
 from .detection import Detection
 
@@ -15,7 +15,9 @@ class Split:
 
     def __init__(self, rows: Sequence[Row], column: str) -> None:
         self.column, self._rows = column, rows
-        self._spelling = {fold(text): text for row in rows[::-1] if (text := row.columns[column])}
+        self._spelling = {
+            name_key(text): text for row in rows[::-1] if (text := row.columns[column])
+        }
         self._of_case = {each[0].case: self._given(each) for each in grouped(rows, _case)}
         self._of_read = {_read(each[0]): self._given(each) for each in grouped(rows, _read)}
 
@@ -49,7 +51,9 @@ class Split:
         return detection.of_lesions(lambda lesion: self.group_of(lesion.row) == group)
 
     def _given(self, rows: Sequence[Row]) -> set[str]:
-        return {self._spelling[fold(text)] for row in rows if (text := row.columns[self.column])}
+        return {
+            self._spelling[name_key(text)] for row in rows if (text := row.columns[self.column])
+        }
 
 
 def _case(row: Row) -> str:
@@ -57,8 +61,8 @@ def _case(row: Row) -> str:
 
 
 def _read(row: Row) -> tuple[str, str]:
-    return row.case, fold(row.reader)
+    return row.case, name_key(row.reader)
 
 
 def _order(name: str) -> tuple[bool, int, str]:
-    return name == NOT_GIVEN, int(name) if name.isdecimal() else 0, fold(name)
+    return name == NOT_GIVEN, int(name) if name.isdecimal() else 0, name_key(name)

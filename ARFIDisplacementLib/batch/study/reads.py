@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import dist, isfinite
 
-from ...core.text import fold
+from ...core.text import name_key
 from ..rows import FAILED, Row, grouped
 
 UNNAMED = "unnamed"
@@ -52,13 +52,14 @@ def reader_name(reader: str) -> str:
 
 
 def is_same_reader(first: str, second: str) -> bool:
-    return fold(reader_name(first)) == fold(reader_name(second))
+    return name_key(reader_name(first)) == name_key(reader_name(second))
 
 
 def reads_by_reader(rows: Sequence[Row]) -> dict[str, Reads]:
     """A read counts if all its lesions are known, whether or not they have a CNR."""
     readers = grouped(
-        (row for row in rows if row.reading is not None), lambda row: fold(reader_name(row.reader))
+        (row for row in rows if row.reading is not None),
+        lambda row: name_key(reader_name(row.reader)),
     )
     return {
         reader_name(of_reader[0].reader): {
@@ -66,7 +67,7 @@ def reads_by_reader(rows: Sequence[Row]) -> dict[str, Reads]:
             for read in grouped(of_reader, lambda row: row.case)
             if not any(row.status == FAILED and row.outline is None for row in read)
         }
-        for of_reader in sorted(readers, key=lambda rows: fold(reader_name(rows[0].reader)))
+        for of_reader in sorted(readers, key=lambda rows: name_key(reader_name(rows[0].reader)))
     }
 
 

@@ -13,7 +13,7 @@ from os.path import lexists
 from pathlib import Path
 
 from ..errors import file_error
-from ..text import folded
+from ..text import caseless
 from .atomic import Paths, draft_folder, explaining_failure, is_input, refuse_to_replace
 from .manifest import MANIFEST_FILE, Manifest, fingerprint
 
@@ -106,8 +106,8 @@ def _leaving(folder: Path, new: list[str], outdated: Iterable[str], inputs: Path
     names = {name for name in (*new, *outdated) if lexists(folder / name)}
     # On Windows and Macs, Report.html is in the way of report.html.
     present = {path.name: path for path in folder.iterdir()}
-    alike = {folded(name) for name in names - present.keys()}
-    found = (path for name, path in present.items() if name in names or folded(name) in alike)
+    alike = {caseless(name) for name in names - present.keys()}
+    found = (path for name, path in present.items() if name in names or caseless(name) in alike)
     return [path for path in found if not is_input(path, inputs)]
 
 

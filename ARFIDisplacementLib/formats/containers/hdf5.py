@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from .stored import Stored
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def find(group: h5py.Group, name: str) -> Any:
     if name in group:
         return group.get(name)
     first, _, rest = name.strip("/").partition("/")
-    member = next((group.get(key) for key in group if folded(key) == folded(first)), None)
+    member = next((group.get(key) for key in group if caseless(key) == caseless(first)), None)
     if not rest:
         return member
     return find(member, rest) if is_group(member) else None
@@ -101,7 +101,7 @@ def small(name: str, array: Stored) -> NDArray[Any]:
 def attribute(owner: h5py.HLObject | None, name: str) -> Any:
     """The attribute's value, with its name in any letter case, or None."""
     attributes = {} if owner is None else owner.attrs
-    return next((attributes[key] for key in attributes if folded(key) == folded(name)), None)
+    return next((attributes[key] for key in attributes if caseless(key) == caseless(name)), None)
 
 
 def text_attribute(owner: h5py.HLObject | None, name: str) -> str | None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from . import hdf5
 from .stored import Index, Stored
 
@@ -135,7 +135,9 @@ class _LoadedOnUse:
 
 def matching(name: str, names: Any) -> str | None:
     """`name` if it is among `names`, or else the one that differs only in letter case."""
-    return name if name in names else next((n for n in names if folded(n) == folded(name)), None)
+    return (
+        name if name in names else next((n for n in names if caseless(n) == caseless(name)), None)
+    )
 
 
 def _shapes(path: Path) -> dict[str, tuple[int, ...]]:

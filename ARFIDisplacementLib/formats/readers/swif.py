@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Complexes
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from .. import validation
 from ..containers.stored import Lines, Planes, RawFile
 from ..containers.variables import Variables
@@ -58,7 +58,7 @@ def _read(path: Path, par: Variables, description: Description) -> Recording:
     beams = as_list(description.options.get("on_axis_beams", 1))
     on_axis = np.isin(np.arange(lines) % sequence.beams + 1, beams)
     is_early = _push_is_early(read_frames, sequence, np.flatnonzero(on_axis))
-    if sequence.nref_lowered and folded(parameters_path.name) != _SHARED_PARAMETERS:
+    if sequence.nref_lowered and caseless(parameters_path.name) != _SHARED_PARAMETERS:
         if not (is_early or par.has("ref_idx")):  # procArfi.m saves that with the lowered nref.
             raise mismatch
         is_early = True

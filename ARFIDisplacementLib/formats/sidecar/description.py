@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from ..paths import check_present, located, matching_files, naming
 from ..text import read_text
 from . import keys
@@ -83,7 +83,7 @@ def describe(path: Path, home: Path, read_options: ReadOptions) -> Description:
         sidecars.append(read_options.working_folder / read_options.sidecar)
     options: dict[str, Any] = {}
     for file in sidecars:
-        if folded(file.name) != FOLDER_SIDECAR:  # That one may only mark a folder as a sweep.
+        if caseless(file.name) != FOLDER_SIDECAR:  # That one may only mark a folder as a sweep.
             check_present(file)
         with naming(file):
             options |= _with_paths(_local(parse_options(read_text(file))), file.parent)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from ..text import COMMENT_MARKS, Line, table_lines
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
@@ -65,7 +65,7 @@ def _body(rows: list[Line]) -> list[Line]:
     first = next(i for i, row in enumerate(rows) if numeric_columns(row) >= usual)
 
     def is_spoiled(row: Line) -> bool:
-        cells = [folded(cell) for i, cell in enumerate(row.cells) if i in usual]
+        cells = [caseless(cell) for i, cell in enumerate(row.cells) if i in usual]
         return sum(bool(_SPOILED_NUMBER.fullmatch(cell)) for cell in cells) > len(usual) / 2
 
     while first and is_spoiled(rows[first - 1]):
@@ -75,7 +75,7 @@ def _body(rows: list[Line]) -> list[Line]:
 
 def _header(above: list[Line], delimiter: str) -> list[str]:
     """The last row above the numbers that is more than units or a rule."""
-    rows = [[folded(cell).lstrip("#% ") for cell in row.cells] for row in reversed(above)]
+    rows = [[caseless(cell).lstrip("#% ") for cell in row.cells] for row in reversed(above)]
     units = list(takewhile(lambda cells: all(map(_UNIT.fullmatch, cells)), rows))
     names = rows[len(units)] if len(units) < len(rows) else rows[0] if rows else []
     if delimiter == " ":

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ...core.errors import ArfiError
-from ...core.text import folded
+from ...core.text import caseless
 from ..paths import check_present, naming
 from ..text import Line, read_text
 from .number_rows import header_and_body, number_at, numeric_columns
@@ -76,8 +76,8 @@ def _given_column(header: list[str], column: str | int) -> int:
     if isinstance(column, int):
         return column - 1
     for names in (header, [re.sub(_BRACKETS, "", name) for name in header]):
-        if names.count(folded(column)) == 1:
-            return names.index(folded(column))
+        if names.count(caseless(column)) == 1:
+            return names.index(caseless(column))
     raise ArfiError(f"no one column is headed {column!r}. The headers are {header}.")
 
 

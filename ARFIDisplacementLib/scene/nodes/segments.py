@@ -16,7 +16,7 @@ from vtkmodules.vtkImagingCore import vtkImageReslice
 from ...core.arrays import Floats
 from ...core.errors import ArfiError
 from ...core.region import Segment, bounding_box
-from ...core.text import fold
+from ...core.text import name_key
 from . import bridge
 
 LABELMAP = "Binary labelmap"
@@ -38,7 +38,7 @@ def find_segment(node: slicer.vtkMRMLSegmentationNode, wanted: str) -> str:
     for matches in (
         [id_ for id_, name in names.items() if name == wanted],
         [id_ for id_ in names if id_ == wanted],
-        [id_ for id_, name in names.items() if fold(name) == fold(wanted)],
+        [id_ for id_, name in names.items() if name_key(name) == name_key(wanted)],
     ):
         if len(matches) == 1:
             return matches[0]

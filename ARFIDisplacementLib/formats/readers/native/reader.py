@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ....core.errors import ArfiError
-from ....core.text import folded
+from ....core.text import caseless
 from ... import validation
 from ...containers import hdf5
 from ...containers.stored import ORDER, Planes, Stored, shape_text
@@ -66,7 +66,7 @@ def _read(path: Path, variables: Variables, description: Description) -> Recordi
     if variables.has("arfi/usable"):
         flags = variables.values("arfi/usable")
         usable = validation.vector("arfi/usable", flags, planes.shape[1], "frames") != 0
-    known = folded(hdf5.text_attribute(file, "orientation_known") or "true")
+    known = caseless(hdf5.text_attribute(file, "orientation_known") or "true")
     return Recording(
         "native HDF5",
         "echoes",
@@ -134,7 +134,7 @@ def _check_not_applied_twice(notes: dict[str, str], description: Description) ->
 
 
 def _check_version(file: "h5py.File | None") -> None:
-    if folded(hdf5.text_attribute(file, "format") or "") != FORMAT:
+    if caseless(hdf5.text_attribute(file, "format") or "") != FORMAT:
         raise ArfiError(f'the attribute format is missing, or is not "{FORMAT}".')
     version = hdf5.text_attribute(file, "version")
     if version is None or not re.fullmatch(r"\d+(\.\d*)?", version):
