@@ -53,8 +53,8 @@ def command(
     """
     from ..contrast.cautions import caution_about, depth_mm, is_softer
     from ..contrast.gland import longest_diameter_mm
-    from ..contrast.readings import Reading
-    from ..contrast.statistics import CNR_FORMULA, measure, regions_of
+    from ..contrast.readings import Reading, paired_regions
+    from ..contrast.statistics import CNR_FORMULA, measure
     from ..core.errors import ArfiError
 
     volume, *corrected = _volumes(volume_file, method)
@@ -62,11 +62,9 @@ def command(
     reading = Reading(segmentation_file, "", lesion, background, gland)
     segmentation = reading.read()
     outline = reading.gland_in(segmentation, known)
-    ((inside, outside),) = reading.pairs(segmentation, outline, known).items()
+    (pair,) = reading.pairs(segmentation, outline, known).items()
     try:
-        if isinstance(outside, ArfiError):
-            raise outside
-        regions = regions_of(volume, inside, outside, segmentation.segments)
+        regions = paired_regions(volume, segmentation, *pair)
         contrast = measure(volume, *regions, interval=True)
     except ArfiError as error:
         raise ArfiError(f"{segmentation_file} on {volume_file}: {error}") from error

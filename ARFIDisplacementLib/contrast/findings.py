@@ -15,8 +15,8 @@ from ..core.volume import Volume
 from ..result import Result
 from .cautions import caution_about, depth_mm, is_softer
 from .gland import Gland, Place, longest_diameter_mm
-from .readings import Reading
-from .statistics import Contrast, compare, regions_of
+from .readings import Reading, paired_regions
+from .statistics import Contrast, compare
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,9 +147,7 @@ def _measure(
     grid = next(iter(volumes.values()))
     for lesion, background in pairs.items():
         try:
-            if isinstance(background, ArfiError):
-                raise background
-            regions = regions_of(grid, lesion, background, segmentation.segments)
+            regions = paired_regions(grid, segmentation, lesion, background)
             contrasts = compare(volumes, *regions, interval=True)
         except ArfiError as error:
             yield Problem(reading, lesion.name, type(error)(f"{reading.path}: {error}"))

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from ..core.errors import ArfiError
-from ..core.region import Segment
+from ..core.region import Region, Segment
 from ..core.text import name_key
+from ..core.volume import Volume
 from ..formats.segmentation import Segmentation, read_segmentation
 from .gland import Gland, gland_among
 from .mirror import MIRROR, midline_reflection, mirror_image
 from .names import STIFF_REGION, Role, meaning_of, zone_of
 from .pairing import lesions_among, pair_segments
+from .statistics import regions_of
 
 _HOW_TO_CHOOSE = "To choose segments, use --lesion and --background, or the cohort table's columns."
 _COVERED = "The mirror image of {!r} lies wholly in a lesion. Outline healthy tissue at its depth."
@@ -90,6 +92,15 @@ class Reading:
             lesion: each if isinstance(each, Segment) else ArfiError(f"{each} {advice}")
             for lesion, each in pairs.items()
         }
+
+
+def paired_regions(
+    volume: Volume, found: Segmentation, lesion: Segment, background: Segment | ArfiError
+) -> tuple[Region, Region]:
+    """One of `Reading.pairs` on the volume's grid. Without a background, this raises the reason."""
+    if isinstance(background, ArfiError):
+        raise background
+    return regions_of(volume, lesion, background, found.segments)
 
 
 def read_gland(path: str | PathLike[str], orientation_known: bool = True) -> Gland:
