@@ -5,8 +5,8 @@ I/Q, so an estimator runs once for each time that is kept, or for each component
 
 - `schedule` and `survey` decide which frames serve which purpose, in all planes.
 - `inspection` finds a plane's usable frames and samples, and the cause of each that is not.
-- `motion` fits the background motion to the `path` of the usable cells. `continuity` and
-  `recovery` tell it from the push where the frames at rest are too few.
+- `motion` fits the background motion to the `path` of the usable cells. `continuity`, `recovery`
+  and `tail` tell it from the push where the frames at rest are too few.
 - `plane` makes the pairs, and `tracking` runs the estimators on them.
 - `time_basis` and `push_profile` are fitted to the `moments` of a few planes, by way of `curves`.
 - `aligning` and `projection` sum all frames into a few components. `whole` runs the CNN on those,

@@ -115,7 +115,9 @@ class Path:
 
     @cached_property
     def late(self) -> Change:
-        return self.since_rest(self.schedule.late)
+        """Without what is left of the push."""
+        late = self.since_rest(self.schedule.late)
+        return late.minus(self.pushed, share) if (share := self.schedule.late_share) else late
 
     @cached_property
     def drift(self) -> Change:

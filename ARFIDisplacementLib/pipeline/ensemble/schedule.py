@@ -32,6 +32,7 @@ class Schedule:
         settings: Those of the run.
         unrecovered_share: What is left of the early displacement in the frames that show
             acceleration, or drift if none is `recovered`. None if the case shows neither.
+        late_share: What is left of it in the late frames, as `tail` predicts it.
         lines_per_push: If the file says so.
         pushes_per_ms: As `continuity` finds it, or 0.
     """
@@ -42,6 +43,7 @@ class Schedule:
     recovered: list[int]
     settings: Settings
     unrecovered_share: float | None = None
+    late_share: float = 0.0
     lines_per_push: int | None = None
     pushes_per_ms: float = 0.0
 

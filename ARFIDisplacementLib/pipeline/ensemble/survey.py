@@ -19,6 +19,7 @@ from .path import Path
 from .recovery import Evidence, unrecovered_share
 from .response import is_reversed
 from .schedule import Schedule
+from .tail import late_share
 
 _SURVEYED_PLANES = 5
 
@@ -75,12 +76,21 @@ def survey(
 
 
 def _with_motion(schedule: Schedule, findings: list[_Finding]) -> Schedule:
-    """With the two figures that tell background motion from the push."""
+    """With the figures that tell background motion from the push."""
     bends = [Bends.of(each.path, each.weights) for each in findings]
     rate = pushes_per_ms(bends, duration_ms=float(np.ptp(schedule.time_ms)))
-    planes = []
-    for _, _, path, weights in findings:
-        steady = path.without_acceleration(acceleration_um_per_ms2(path, weights, rate))
-        planes.append((Evidence.of(steady), weights))
-    share = unrecovered_share(planes, schedule)
-    return replace(schedule, pushes_per_ms=rate, unrecovered_share=share)
+    steady = [
+        (path.without_acceleration(acceleration_um_per_ms2(path, weights, rate)), weights)
+        for _, _, path, weights in findings
+    ]
+
+    def confirmed_share(assumed: Schedule) -> float | None:
+        paths = [(replace(path, schedule=assumed), weights) for path, weights in steady]
+        return unrecovered_share([(Evidence.of(path), each) for path, each in paths], assumed)
+
+    schedule = replace(schedule, pushes_per_ms=rate)
+    with_tail = replace(schedule, late_share=late_share(steady, schedule))
+    # Acceleration bends the curve too, so a tail is predicted only where there is none.
+    if with_tail.late_share and confirmed_share(with_tail) is None:
+        return with_tail
+    return replace(schedule, unrecovered_share=confirmed_share(schedule))

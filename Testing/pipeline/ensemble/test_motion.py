@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from ARFIDisplacementLib import process
 from .echoes import (
     LONG_MS,
     REFERENCES_MS,
+    SHORT_MS,
     SPARSE_MS,
     acquire,
     drifting,
@@ -66,17 +69,29 @@ def test_a_short_ensemble_with_one_reference_is_not_filtered_and_says_why():
 
 
 @pytest.mark.parametrize("recovery_ms", [0.5, 1.5, 2.5])
-def test_the_bias_is_that_of_a_line_through_what_is_left_of_the_push(recovery_ms):
+@pytest.mark.parametrize("references", [1, 2])
+def test_what_is_left_of_the_push_in_the_late_frames_is_not_taken_for_drift(
+    recovery_ms, references
+):
     push = recovering(8, recovery_ms)
-    result = process(acquire(push, LONG_MS[1:], snr_db=60), method="loupas")
-    fitted_ms = np.array([REFERENCES_MS[1], 5.25, 5.375, 5.5])
-    slope = np.polyfit(fitted_ms, push(None, 0, fitted_ms), 1)[0]
-    assert mean_um(result) == pytest.approx(8 - slope * (0.5 - REFERENCES_MS[1]), abs=0.05)
-    assert mean_um(result) == pytest.approx(8, rel=0.035)
+    case = acquire(drifting(push, 3), SPARSE_MS[2 - references :], lines=48, snr_db=30)
+    result = process(case, method="loupas", all_times=True)
+    # A line through the late frames alone loses up to 0.5 µm at 2 ms.
+    for ms in 0.5, 2:
+        assert mean_um(result, time_ms=ms) == pytest.approx(push(None, 0, ms), abs=0.15)
+
+
+def test_a_tail_that_falls_as_one_over_time_is_half_restored():
+    def line_source(fan, plane, ms):
+        return 4 / max(ms, 0.5) * (ms >= 0)
+
+    result = process(acquire(line_source, LONG_MS[1:]), method="loupas", time_ms=2)
+    lost_to_a_line_um = 4 / 5.375 * (2 + 0.725) / (5.375 + 0.725)
+    assert 0 < 2 - mean_um(result) < lost_to_a_line_um / 2
 
 
 def test_fitting_from_an_earlier_time_costs_more_of_the_signal():
-    case = acquire(recovering(8, 2.5), LONG_MS[1:])
+    case = acquire(recovering(8, 3.5), LONG_MS[1:])
     early, late = (mean_um(process(case, method="loupas", recovery_ms=ms)) for ms in (3.0, None))
     assert early < late - 0.05
 
@@ -100,6 +115,54 @@ def test_acceleration_may_differ_by_push_while_the_tissue_recovers_slowly():
     assert mean_um(result) == pytest.approx(8, rel=0.04)
     assert stripes_um(result) < 0.2
     assert "acceleration" in result.provenance.processing["Motion filter"]
+
+
+def heartbeat(push, pushes_per_ms=0.125):
+    """One smooth motion of the body, which each push of four lines meets a little later."""
+
+    def motion(fan, plane, ms):
+        start_ms = np.arange(fan.shape[1])[:, None] // 4 / pushes_per_ms
+        then, now = (250 * np.sin((start_ms + each) / 30 + plane) for each in (0, ms))
+        return push(fan, plane, ms) + now - then
+
+    return motion
+
+
+@pytest.mark.parametrize("pushes_per_ms", [0.125, -0.06])
+@pytest.mark.parametrize(
+    "time_ms",
+    [(*REFERENCES_MS, 0.375, 0.5, 0.625, 5, 5.5), (*REFERENCES_MS, 0.25, 0.5, 5.5), SPARSE_MS[1:]],
+    ids=["no middle frame", "one late frame", "one reference"],
+)
+def test_the_order_of_the_pushes_shows_acceleration_in_a_sparse_ensemble(time_ms, pushes_per_ms):
+    case = acquire(heartbeat(recovering(), pushes_per_ms), time_ms, lines=128, snr_db=28)
+    result = process(replace(case, lines_per_push=4), method="loupas")
+    # A line through the late frames leaves stripes of 0.6 µm.
+    assert stripes_um(result) < 0.25
+    assert mean_um(result) == pytest.approx(8, rel=0.02)
+    assert "acceleration" in result.provenance.processing["Motion filter"]
+
+
+def test_speeds_in_no_order_are_not_taken_for_acceleration(breathing):
+    result = process(replace(breathing, lines_per_push=4), method="loupas")
+    assert "acceleration" not in result.provenance.processing["Motion filter"]
+
+
+def test_noise_is_not_taken_for_acceleration():
+    for seed in range(4):
+        result = process(acquire(time_ms=SPARSE_MS, snr_db=5, lines=48, seed=seed), method="loupas")
+        assert "acceleration" not in result.provenance.processing["Motion filter"]
+
+
+def test_a_short_ensemble_with_one_reference_loses_drift_that_differs_by_push():
+    def focused(fan, plane, ms):
+        return recovering()(fan, plane, ms) * np.exp(-(((fan.depth_mm - 14) / 8) ** 2))
+
+    case = acquire(drifting(focused, 5), SHORT_MS[1:], lines=96, snr_db=28)
+    result = process(case, method="loupas")
+    assert mean_um(result) == pytest.approx(focused(case.fan, 0, 0.5)[8:-8].mean(), rel=0.1)
+    assert stripes_um(result) < 0.5
+    assert "differs by push" in result.provenance.processing["Motion filter"]
 
 
 def test_slow_recovery_is_not_taken_for_acceleration():
