@@ -68,22 +68,35 @@ def aligned_frames(ensemble: PlaneEnsemble, frames: Sequence[int]) -> Iterator[A
         iq = moved_back(cells.frames[frame], ensemble.reference_motion_um(frame), np.s_[:])
         yield finished(frame, iq, push_um, cells.cross(rest, iq))
 
+    removed_um, sampled_um = push_um, cells.at_samples(push_um)
     for frame in ensemble.route(set(inspection.tracked), wanted):
+        if removed_um is not push_um:
+            removed_um, sampled_um = push_um, cells.at_samples(push_um)
         background_um = ensemble.background_um(frame)
-        iq = moved_back(cells.frames[frame], background_um + cells.at_samples(push_um), np.s_[:])
+        iq = moved_back(cells.frames[frame], background_um + sampled_um, np.s_[:])
         cross = cells.cross(rest, iq)
         weights = per_amplitude * ~inspection.unusable_cells(frame)
-        weights /= cells.amplitude(frame) + EPSILON
-        left_rad = _left_rad(cross * weights, push_um / um_per_rad, lines)
-        found_um = push_um + left_rad * um_per_rad
-        if (again := (left_rad**2).mean(axis=1) > _MAX_LEFT_RAD**2).any():
-            push_um = np.where(again[:, None], found_um, push_um)
-            shift_um = background_um + cells.at_samples(push_um)
-            iq[again] = moved_back(cells.frames[frame], shift_um, again)
-            cross = cells.cross(rest, iq)
+        correlation = cross * (weights / (cells.amplitude(frame) + EPSILON))
+        # Between the frames of the path the tissue seldom moves enough to be followed anew.
+        if frame in inspection.path.frames or _has_jerked(correlation):
+            left_rad = _left_rad(correlation, push_um / um_per_rad, lines)
+            push_um = push_um + left_rad * um_per_rad
+            if (again := (left_rad**2).mean(axis=1) > _MAX_LEFT_RAD**2).any():
+                removed_um = np.where(again[:, None], push_um, removed_um)
+                shift_um = background_um + cells.at_samples(removed_um)
+                iq[again] = moved_back(cells.frames[frame], shift_um, again)
+                cross = cells.cross(rest, iq)
         if frame in wanted:
-            yield finished(frame, iq, push_um, cross)
-        push_um = found_um
+            yield finished(frame, iq, removed_um, cross)
+
+
+def _has_jerked(correlation: Complexes) -> bool:
+    """Whether a line with an echo has turned as a whole."""
+    by_line = correlation.mean(axis=1)
+    return bool(
+        np.abs(angle(by_line)[np.abs(by_line) > _NOISE_COHERENCE]).max(initial=0)
+        > 2 * _MAX_LEFT_RAD
+    )
 
 
 def _left_rad(correlation: Complexes, removed_rad: Floats, lines: float) -> Floats:

@@ -20,34 +20,58 @@ _FAINT_EDGE_DB = -12.0
 def confidence(
     reference: Complexes, tracked: Complexes, sampling: Sampling, ignored: Mask | None = None
 ) -> Floats:
+    """0 to 1: the `agreement` of a pair, lowered where its echo is faint.
+
+    `ignored` samples get 0, and do not affect the others.
+    """
+    pair = reference, tracked, sampling, ignored
+    return agreement(*pair) * echo_level_weight(*pair)
+
+
+def agreement(
+    reference: Complexes, tracked: Complexes, sampling: Sampling, ignored: Mask | None
+) -> Floats:
     """0 to 1: how well the phase changes agree over a region of many speckles.
 
     Every sample counts alike, so a speckle null costs little, and bright tissue does not
-    raise the value in the cyst beside it. A region far fainter than the tissue at its depth
-    gets 0 even if it is coherent. `ignored` samples get 0, and do not affect the others.
+    raise the value in the cyst beside it.
     """
-    lines = lines_across(_WIDTH_MM, sampling, _MIN_LINES)
-    wavelengths = max(_MIN_DEPTH_WAVELENGTHS, _MIN_LINE_WAVELENGTHS / min(lines, len(reference)))
-    box = odd(lines), odd(wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm)
-
     product = tracked * reference.conj()
-    power = np.abs(product) + EPSILON
-    used = (product != 0 if ignored is None else (product != 0) & ~ignored).astype(np.float32)
-    levelled, _ = level_lines(product * (used / power))
-    agreement = np.minimum(np.abs(weighted_mean(levelled, used, *box)[0]), 1)
+    power = np.abs(product)
+    used = _used(power, ignored)
+    levelled, _ = level_lines(product * (used / (power + EPSILON)))
+    found = np.minimum(np.abs(weighted_mean(levelled, used, *_box(len(used), sampling))[0]), 1)
+    return found * (used if ignored is None else ~ignored)
 
-    floor = 1e-6 * power.mean()  # Keeps a null from outweighing the rest of its window.
-    level_db = 10 * weighted_mean(np.log10(power + floor), used, *box)[0]
+
+def echo_level_weight(
+    reference: Complexes, tracked: Complexes, sampling: Sampling, ignored: Mask | None
+) -> Floats:
+    """0 to 1. It is 0 in a region far fainter than the tissue at its depth, even if coherent."""
+    power, box = np.abs(tracked * reference), _box(len(reference), sampling)
+    used = _used(power, ignored)
     is_used = used > 0 if ignored is None else ~ignored
-    level_db[(agreement == 0) | ~is_used] = -1e3
+    # The floor keeps a null from outweighing the rest of its window.
+    sample_db = 10 * np.log10(power + (1e-6 * power.mean() + EPSILON))
+    level_db, count = weighted_mean(sample_db, used, *box)
+    level_db[(count == 0) | ~is_used] = -1e3
     tissue_db = np.sort(level_db, axis=0)[3 * len(level_db) // 4]
     # A bright layer must not raise the threshold for the tissue at its depth.
     tissue_db = np.minimum(tissue_db, np.percentile(tissue_db, 75))
-    echo_level_weight = (level_db - tissue_db - _NO_ECHO_DB) / (_FULL_ECHO_DB - _NO_ECHO_DB)
-    is_faint = (echo_level_weight < MIN_CONFIDENCE) & is_used
+    weight = (level_db - tissue_db - _NO_ECHO_DB) / (_FULL_ECHO_DB - _NO_ECHO_DB)
+    is_faint = (weight < MIN_CONFIDENCE) & is_used
     if is_faint.any():
         # At the edge of a faint region the window also holds tissue, so a smaller one decides.
-        own_db = 10 * weighted_mean(np.log10(power + floor), used, box[0] / 2, box[1] / 2)[0]
-        is_edge = dilate(is_faint, box[0], box[1]) & (own_db - tissue_db < _FAINT_EDGE_DB)
-        echo_level_weight[is_edge] = 0
-    return agreement * np.clip(echo_level_weight, 0, 1) * (level_db > -1e3)
+        own_db = weighted_mean(sample_db, used, box[0] / 2, box[1] / 2)[0]
+        weight[dilate(is_faint, *box) & (own_db - tissue_db < _FAINT_EDGE_DB)] = 0
+    return np.clip(weight, 0, 1) * (level_db > -1e3)
+
+
+def _box(line_count: int, sampling: Sampling) -> tuple[int, int]:
+    lines = lines_across(_WIDTH_MM, sampling, _MIN_LINES)
+    wavelengths = max(_MIN_DEPTH_WAVELENGTHS, _MIN_LINE_WAVELENGTHS / min(lines, line_count))
+    return odd(lines), odd(wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm)
+
+
+def _used(power: Floats, ignored: Mask | None) -> Floats:
+    return (power != 0 if ignored is None else (power != 0) & ~ignored).astype(np.float32)

@@ -17,7 +17,7 @@ _MAX_CLIPPED_SHARE = 0.2
 
 def missing_samples(iq: Complexes) -> Mask:
     """Runs of zeros along a line, and the samples whose interpolation would use them."""
-    is_zero = iq == 0
+    is_zero = (iq.view(np.float32) == 0).view(np.uint16) == 0x0101  # Four times as fast as iq == 0.
     if not is_zero.any():
         return is_zero
     is_in_run = ~dilate(~is_zero, 0, _MIN_ZERO_RUN // 2)

@@ -10,7 +10,7 @@ from ...core.acquisition import Acquisition
 from ...core.arrays import Complexes, Floats, Mask
 from ...core.causes import Cause
 from ...estimators.loupas import correlation
-from .confidence import MIN_CONFIDENCE, confidence
+from .confidence import MIN_CONFIDENCE, agreement, echo_level_weight
 from .inspection import Inspection
 from .motion import Background, fit_background, fit_between_references
 from .schedule import Schedule
@@ -132,6 +132,14 @@ class PlaneEnsemble:
         causes[is_lost] = Cause.LOST_DATA
         return causes
 
+    @cached_property
+    def _echo_level_weight(self) -> Floats:
+        """The echo is as strong at all times, so the first tracked frame stands for them."""
+        first, reference = self.inspection.path.tracked[0], self.reference
+        tracked = np.where(self.inspection.unusable_samples(first), reference, self._frames[first])
+        ignored = self.causes != Cause.MEASURED
+        return echo_level_weight(reference, tracked, self._cells.sampling, ignored)
+
     def _pair(self, frame: int, reference: Complexes, offset_um: Floats | float = 0.0) -> FramePair:
         inspection, settings = self.inspection, self.schedule.settings
         shift_um = self.background_um(frame) + offset_um
@@ -140,10 +148,11 @@ class PlaneEnsemble:
             inspection.unusable_samples(frame), np.uint8(Cause.LOST_DATA), self.causes
         )
         sampling, is_lost = self._cells.sampling, causes == Cause.LOST_DATA
-        agreement = confidence(reference, tracked, sampling, causes != Cause.MEASURED)
+        ignored = causes != Cause.MEASURED
+        confidence = agreement(reference, tracked, sampling, ignored) * self._echo_level_weight
         kernel = {key: getattr(settings, key) for key in ("kernel_wavelengths", "kernel_lines")}
         similarity = correlation(reference, tracked, sampling, **kernel) * ~is_lost
-        is_weak = agreement < MIN_CONFIDENCE if settings.mask else similarity == 0
+        is_weak = confidence < MIN_CONFIDENCE if settings.mask else similarity == 0
         causes[is_weak & (causes == Cause.MEASURED)] = Cause.WEAK_ECHO
         is_measured: Mask = causes == Cause.MEASURED
         tracked = tracked * is_measured
@@ -154,7 +163,7 @@ class PlaneEnsemble:
             tracked=tracked,
             um_per_rad=self._carrier.um_per_rad,
             causes=causes,
-            confidence=agreement,
+            confidence=confidence,
             correlation=similarity,
             offset_um=offset_um,
         )
