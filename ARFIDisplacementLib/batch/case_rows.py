@@ -16,9 +16,9 @@ from ..contrast.findings import Finding, Problem, Review
 from ..contrast.gland import Gland, longest_diameter_mm
 from ..contrast.statistics import UnmeasuredError
 from ..core.errors import ArfiError
+from ..core.places import place
 from ..core.quantities import DISPLACEMENT, QUANTITIES
 from ..core.region import Region, Segment, region_on
-from ..figures.places import place
 from ..result import Result
 from ..review.facts import settings_as_text, without_folders
 from ..verification import Verification

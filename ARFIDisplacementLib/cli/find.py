@@ -55,7 +55,7 @@ def command(
     from ..contrast.readings import read_gland
     from ..contrast.stiff_regions import find_stiff_regions, stiff_region_at, write_stiff_regions
     from ..core.files.atomic import refuse_to_replace
-    from ..figures.places import place
+    from ..core.places import place
     from ..result import Result
     from ..result.folder import run_files
 

@@ -46,25 +46,22 @@ class Evidence:
 
 
 def evidence_for(
-    stiffness: StiffnessMap, patch: Patch, reflection: Floats | None
+    stiffness: StiffnessMap, patch: Patch, reflection: Floats | None, min_contrast: float
 ) -> Evidence | None:
-    """None where too little of the surroundings was measured."""
+    """None for a patch that is fainter, or if too little of its surroundings was measured."""
     box, mask, shell = patch.box, patch.mask, patch.surroundings
     values = stiffness.values[box]
     if min(np.count_nonzero(shell), np.count_nonzero(mask)) < _MIN_VOXELS:
         return None
-    mean, around, points_ras = (
-        stiffness.unsmoothed[box][mask].mean(),
-        values[shell],
-        stiffness.points_ras(box, mask),
-    )
+    mean, around = stiffness.unsmoothed[box][mask].mean(), values[shell]
 
     def contrast_to(other: Floats) -> float | None:
         is_measured = other.size >= _MIN_VOXELS and np.median(other) > 0
         return float(mean / np.median(other) - 1) if is_measured else None
 
-    if (contrast := contrast_to(around)) is None:
+    if (contrast := contrast_to(around)) is None or contrast > -min_contrast:
         return None
+    points_ras = stiffness.points_ras(box, mask)
     # In the fan's coordinates, the tissue beyond the region one way lies within it the other two.
     own, beyond = (
         _in_fan(points_ras, points_ras),

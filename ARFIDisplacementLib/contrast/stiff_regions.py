@@ -70,8 +70,8 @@ def find_stiff_regions(
     """The regions that stand out as stiff, best first. There may be none.
 
     A region is listed if it is large enough, and moves clearly less than its surroundings in all
-    three directions, and, unless
-    its contrast is clear, less than the other side. `evidence.py` holds the limits.
+    three directions, and, unless its contrast is clear, less than the other side. `evidence.py`
+    holds the limits.
 
     Parameters
     ----------
@@ -98,7 +98,8 @@ def find_stiff_regions(
             continue
         if gland and gland.contains(stiffness.points_ras(patch.box, patch.mask)).mean() < 0.5:
             continue
-        if (evidence := evidence_for(stiffness, patch, reflection)) and evidence.stands_out:
+        evidence = evidence_for(stiffness, patch, reflection, MIN_CONTRAST)
+        if evidence and evidence.stands_out:
             taken[patch.box] |= patch.with_rim
             found.append(evidence)
     found.sort(key=lambda each: each.strength, reverse=True)
@@ -128,8 +129,8 @@ def stiff_region_in(
     for patch in filter(None, map(stiffness.patch_at, seeds[np.sort(nearest_first[:_NEAR_SEEDS])])):
         at = clicked[0] - [axis.start for axis in patch.box]
         if (at >= 0).all() and (at < patch.mask.shape).all() and patch.with_rim[tuple(at)]:
-            evidence = evidence_for(stiffness, patch, _reflection(result, gland))
-            if evidence and evidence.contrast <= -MIN_CONTRAST / 2:
+            reflection = _reflection(result, gland)
+            if evidence := evidence_for(stiffness, patch, reflection, MIN_CONTRAST / 2):
                 labels = np.zeros(result.grid.shape, np.uint8)
                 return _described(result, stiffness, evidence, gland, labels, 1)
     raise ArfiError(

@@ -142,19 +142,35 @@ class StiffnessMap:
         wide = self.around(tuple(tight), _SURROUNDINGS_MM[1])
         margins = [(a.start - b.start, b.stop - a.stop) for a, b in zip(tight, wide, strict=True)]
         mask, known = np.pad(mask[own], margins), np.isfinite(self.values[wide])
-        outside_mm = ndimage.distance_transform_edt(~mask, SPACING_MM)
+        outside_mm = _distance_mm(mask, _SURROUNDINGS_MM[1])
         is_near = outside_mm < _SURROUNDINGS_MM[0]
         return Patch(wide, mask, is_near, known & ~is_near & (outside_mm <= _SURROUNDINGS_MM[1]))
 
 
+def _distance_mm(mask: Mask, reach_mm: float) -> Floats:
+    """To the mask: exact up to `reach_mm`, and more than that beyond. Far faster than SciPy's."""
+    reach = int(reach_mm / SPACING_MM)
+    squared = np.where(mask, np.uint8(0), np.uint8((reach + 1) ** 2))
+    for _ in range(3):  # Along each axis in turn, with that axis first.
+        nearest = squared.copy()
+        for step in range(1, reach + 1):
+            np.minimum(nearest[step:], squared[:-step] + step**2, out=nearest[step:])
+            np.minimum(nearest[:-step], squared[step:] + step**2, out=nearest[:-step])
+        squared = np.moveaxis(nearest, 0, -1).copy()
+    return SPACING_MM * np.sqrt(squared, dtype=np.float32)
+
+
 def _averaged(samples: Floats, fan: Fan) -> Floats:
     """Over a voxel of the map, so that no sample is skipped."""
-    known = np.isfinite(samples)
-    sums, counts = np.where(known, samples, np.float32(0)), known.astype(np.float32)
-    for axis, along_mm in ((1, fan.lateral_mm), (2, fan.depth_mm)):
-        length = SPACING_MM * (len(along_mm) - 1) / (float(np.ptp(along_mm)) or 1)
-        sums, counts = box_sum(sums, length, axis), box_sum(counts, length, axis)
-    return np.where(counts > 0, sums / np.maximum(counts, 1e-9), np.nan)
+    averaged = np.empty(samples.shape, np.float32)
+    for plane, out in zip(samples, averaged, strict=True):  # Faster than all planes at once.
+        known = np.isfinite(plane)
+        sums, counts = np.where(known, plane, np.float32(0)), known.astype(np.float32)
+        for axis, along_mm in enumerate([fan.lateral_mm, fan.depth_mm]):
+            length = SPACING_MM * (len(along_mm) - 1) / (float(np.ptp(along_mm)) or 1)
+            sums, counts = box_sum(sums, length, axis), box_sum(counts, length, axis)
+        out[...] = np.where(counts > 0, sums / np.maximum(counts, 1e-9), np.nan)
+    return averaged
 
 
 def _levelled(samples_um: Floats, fan: Fan) -> Floats:

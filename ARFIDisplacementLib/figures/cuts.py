@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats, Mask
 from ..core.errors import ArfiError
 from ..core.fan import Fan
+from ..core.places import coordinate
 from ..core.region import Box, Region, bounding_box
 from ..scan_conversion import Grid
-from .places import coordinate
 
 _CONTACT_SLICES = 12
 

@@ -112,8 +112,9 @@ def _draw_tile(
         _draw_outline(axes, cut, region, colour)
     for mark, (x, y, across, up) in zip(cut.marks, _MARK_PLACES, strict=False):
         axes.text(x, y, mark, ha=across, va=up, weight="bold", **_lettering(axes))
-    axes.set(xlim=(0, width_mm), xticks=[], yticks=[], facecolor="#e9ecef", frame_on=True)
-    axes.spines[:].set_visible(False)
+    axes.set(xlim=(0, width_mm), facecolor="#e9ecef")
+    for part in (axes.xaxis, axes.yaxis, *axes.spines.values()):
+        part.set_visible(False)
 
 
 def _outlines_of(

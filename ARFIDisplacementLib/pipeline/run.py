@@ -17,7 +17,6 @@ from .derived import derived_maps
 from .description import with_source_and_versions
 from .estimated import estimate_case
 from .imported import import_case
-from .shear_wave import WaveSetup, with_shear_waves
 
 
 def process(
@@ -67,7 +66,11 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
     progress(0, "Starting")
     # What can be refused at once is, before any long work.
     Grid.around([case.fan, *([case.bmode.fan] if case.bmode else [])], settings.spacing_mm)
-    waves = WaveSetup(case, settings) if settings.shear_wave else None
+    waves = None
+    if settings.shear_wave:
+        from . import shear_wave  # Its parts of SciPy take a quarter of a second to load.
+
+        waves = shear_wave.WaveSetup(case, settings)
     phantom = None
     if settings.normalize not in (None, NORMALIZE_BY_CASE):
         read_phantom = case.origin.read_phantom if case.origin else formats.read
@@ -94,6 +97,6 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
     provenance = with_source_and_versions(result.provenance, case)
     result = replace(result, maps=maps, bmode_fan=bmode_fan, provenance=provenance)
     if waves:
-        result = with_shear_waves(result, waves, part_of(whole, 0.5, 1), threads)
+        result = shear_wave.with_shear_waves(result, waves, part_of(whole, 0.5, 1), threads)
     whole(1, "Done")
     return result

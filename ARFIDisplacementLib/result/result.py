@@ -34,7 +34,7 @@ from . import stored
 from .colour_range import FOLLOWING_THE_DATA, colour_range
 from .depth_profile import depth_profile_um
 from .records import PlaneQuality, Provenance
-from .stored_maps import Sliceable
+from .stored_maps import RoundedMap, Sliceable
 from .waves import ShearWaves, Wave
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Result:
         By `(quantity, method)`. Each is (time, plane, line, sample), or (plane, line, sample) if
         it holds for all times.
     is_rounded : bool
-        Whether samples and volumes come in whole steps, as files hold them. See `rounded`.
+        Whether the maps are in whole steps, as files hold them. Then so are the volumes.
     """
 
     fan: Fan
@@ -134,7 +134,10 @@ class Result:
 
     def rounded(self) -> "Result":
         """The same result with exactly the values that its files hold, which compress well."""
-        return self if self.is_rounded else replace(self, is_rounded=True)
+        if self.is_rounded:
+            return self
+        maps = {key: RoundedMap(each, QUANTITIES[key.quantity]) for key, each in self.maps.items()}
+        return replace(self, maps=maps, is_rounded=True)
 
     def key(self, name: str | MapKey) -> MapKey:
         """The quantity and the method that a name stands for."""
@@ -191,8 +194,8 @@ class Result:
         quantity, samples = QUANTITIES[key.quantity], shown.samples(key)
         fan = self.bmode_fan if key == BMODE else None
         converter = _converter_of(fan or self.fan, self.grid)
-        volume = converter.codes(samples) if quantity.labels else converter(samples, threads)
-        if self.is_rounded:
+        volume = (converter.codes if quantity.labels else converter)(samples, threads)
+        if self.is_rounded and not quantity.labels:
             for_each(quantity.round_in_place, volume.array, threads)
         return replace(volume, unit=quantity.unit, notes=shown.notes(key))
 
@@ -318,10 +321,7 @@ class Result:
         if key.quantity == CORRECTED:
             return self._corrected(key.method, time, box)
         values = self.maps[key]
-        part = np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
-        if self.is_rounded:
-            QUANTITIES[key.quantity].round_in_place(part := part.copy())
-        return part
+        return np.asarray(values[(time, *box) if len(values.shape) == 4 else box], np.float32)
 
     def _corrected(self, method: str, time: int, box: tuple[Any, ...]) -> Floats:
         """By the phantom's profile if the run had one, and else by the case's own."""

@@ -15,7 +15,7 @@ from ..core.files.shared_hdf5 import SharedHdf5
 from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
 from .records import PlaneQuality, Provenance
-from .stored_maps import StoredMap, damaged, read_map, write_map
+from .stored_maps import StoredMap, damaged, write_map
 from .waves import ShearWaves
 
 FORMAT = "arfi-result"
@@ -44,7 +44,7 @@ def save(result: Mapping[str, Any], path: Path, threads: int | None) -> None:
 
 
 def load(path: Path) -> dict[str, Any]:
-    """A result with several times can be gigabytes: its maps stay in the open file."""
+    """Maps are unpacked on use. With several times they can be gigabytes, and stay on disk."""
     path = path / RESULT_FILE if path.is_dir() else path
     if not path.exists():
         raise ArfiError(f"{path}: no such result. Make one with 'arfi process'.")
@@ -54,14 +54,14 @@ def load(path: Path) -> dict[str, Any]:
     try:
         with shared.open() as file:
             _check_format(file, path)
-            is_large = len(file["times_ms"]) > 1
             maps = {
                 _key(name, each): StoredMap(shared, each.name, each.shape, each.dtype)
-                if is_large
-                else read_map(each)
-                for name, each in list(file["maps"].items())  # `items` holds h5py's lock.
+                for name, each in file["maps"].items()
             }
-            return _read(file, maps)
+            result = _read(file, maps)
+        if len(result["times_ms"]) == 1:
+            shared.keep_in_memory()
+        return result
     except (OSError, KeyError, json.JSONDecodeError) as error:
         if isinstance(error, PermissionError):  # Windows locks a file against reading too.
             raise file_error(path, error) from error

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import h5py
@@ -12,7 +13,7 @@ from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.files import chunks
 from ..core.files.shared_hdf5 import SharedHdf5
-from ..core.quantities import QUANTITIES, MapKey
+from ..core.quantities import QUANTITIES, MapKey, Quantity
 from ..executors.threads import for_each
 
 _CHUNK_LINES = 84  # At most. A curve or a profile then unpacks only a part of each plane.
@@ -66,7 +67,7 @@ def read_map(dataset: h5py.Dataset, index: Any = ()) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class StoredMap:
-    """Reads the part that is indexed. It keeps its file open."""
+    """Reads the part that is indexed. A map of one time is unpacked once, and kept."""
 
     file: SharedHdf5
     name: str
@@ -81,14 +82,38 @@ class StoredMap:
         return self.shape[0]
 
     def __getitem__(self, index: Any) -> Any:
+        return self._whole[index] if math.prod(self.shape[:-3]) == 1 else self._read(index)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self[()], dtype)
+
+    @cached_property
+    def _whole(self) -> Floats:
+        return self._read(())
+
+    def _read(self, index: Any) -> Floats:
         try:
             with self.file.open() as file:
                 return read_map(file[self.name], index)
         except OSError as error:
             raise damaged(self.file.path, error) from error
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self[()], dtype)
+
+@dataclass(frozen=True, eq=False)
+class RoundedMap:
+    """A map as it will be in the file."""
+
+    values: Sliceable
+    quantity: Quantity
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __getitem__(self, index: Any) -> Any:
+        part = np.array(self.values[index], np.float32)
+        self.quantity.round_in_place(part)
+        return part
 
 
 def damaged(path: object, cause: Exception) -> ArfiError:

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from .. import __version__
 from ..contrast.statistics import CNR_FORMULA
 from ..core.files.atomic import atomic_file
+from ..core.places import place
 from ..core.quantities import QUANTITIES
 from ..estimators import method_title
 from ..figures import DPI
-from ..figures.places import place
 
 RESEARCH_NOTICE = "For research use only. Not for diagnosis or treatment."
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {

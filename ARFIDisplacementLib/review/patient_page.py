@@ -3,7 +3,8 @@
 It opens the report, and is also saved alone as a picture.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from textwrap import fill
@@ -17,16 +18,15 @@ from ..contrast.patient import Entry, Patient
 from ..core import colours
 from ..core.errors import ArfiError
 from ..core.files.atomic import atomic_file
+from ..core.places import place
 from ..core.quantities import BMODE, CORRECTED, DISPLACEMENT, QUANTITIES, SHEAR_WAVE_SPEED
 from ..core.region import Region, Segment, region_on
 from ..core.volume import Volume
 from ..estimators import method_title
 from ..figures import Backdrop, Layer, Tile
 from ..figures.beside import Beside
-from ..figures.places import place
 from ..result import Result
 from . import sectors
-from .layers import quantity_layer
 from .page import RESEARCH_NOTICE, number
 
 PICTURE_SUFFIXES = (".png", ".pdf")
@@ -42,11 +42,12 @@ _LINE_IN, _NOTE_LETTERS = 0.17, 125
 
 @dataclass(frozen=True, eq=False)
 class PatientPage:
-    """`problems` say which lesions could not be measured."""
+    """`problems` say which lesions could not be measured. `layers` are by quantity."""
 
     result: Result
     patient: Patient
     backdrop: Backdrop
+    layers: Mapping[str, Layer]
     beside: Beside | None = None
     problems: tuple[str, ...] = ()
 
@@ -153,14 +154,12 @@ class PatientPage:
         )
 
     def _layers(self) -> list[Layer]:
-        result = self.result
-        present = {key.quantity for key in result.keys}
-        layers = [Layer(result.title(BMODE))] if BMODE in result.maps else []
-        for quantity in (
-            name for name in (CORRECTED, SHEAR_WAVE_SPEED.quantity) if name in present
-        ):
-            layer = quantity_layer(result, quantity)
-            layers.append(Layer(QUANTITIES[quantity].title, layer.values, layer.scale))
+        layers = [Layer(self.result.title(BMODE))] if BMODE in self.result.maps else []
+        layers += [
+            replace(self.layers[quantity], title=QUANTITIES[quantity].title)
+            for quantity in (CORRECTED, SHEAR_WAVE_SPEED.quantity)
+            if quantity in self.layers
+        ]
         return [*layers, *filter(None, [self.beside])]
 
     def _row(self, layers: list[Layer], n: int = 0, entry: Entry | None = None) -> list[Tile]:

@@ -20,6 +20,7 @@ from ..core.files.atomic import refuse_to_replace
 from ..core.progress import Progress, part_of, silent
 from ..core.quantities import CAUSE
 from ..core.volume import Volume
+from ..executors.threads import in_background
 from ..figures import Backdrop, Layer, Tile, draw_sheet, figure_style
 from ..figures.beside import Beside
 from ..result import Result
@@ -153,26 +154,26 @@ def write_review(
     verification: Verification | None = None,
 ) -> None:
     """Write the page of a case that is already measured. Its problems are listed on it."""
-    result = review.result
-    backdrop, title = backdrop_of(result), title or "ARFI case report"
+    result, title = review.result, title or "ARFI case report"
     problems = tuple(map(_described, review.problems))
-    first_page = PatientPage(result, patient_of(review, gland), backdrop, beside, problems)
-    if out.suffix.lower() in PICTURE_SUFFIXES:
-        first_page.save(out, title)
-        return
-    layers = displacement_layers(review, range_um)
-    others = {quantity: quantity_layer(result, quantity) for quantity in review.quantities}
-    missing_shares = result.missing_shares()
-    lesions = []
-    with figure_style():
-        first_picture = embedded(first_page.figure(), "jpeg")
+    # Drawing is mostly Python, which leaves a core for the search for stiff regions.
+    with in_background(lambda: patient_of(review, gland)) as patient, figure_style():
+        backdrop = backdrop_of(result)
+        others = {quantity: quantity_layer(result, quantity) for quantity in review.quantities}
+        if out.suffix.lower() in PICTURE_SUFFIXES:
+            PatientPage(result, patient(), backdrop, others, beside, problems).save(out, title)
+            return
+        layers, lesions = displacement_layers(review, range_um), []
         for done, finding in enumerate(review.findings):
             progress(done / len(review.findings), "Drawing the report")
             lesions.append(_lesion_section(result, backdrop, layers, others, finding))
         sheets = {} if lesions else _contact_sheets(backdrop, layers, others.values())
         quality = embedded(plane_quality(result)) if result.methods else None
+        missing_shares = result.missing_shares()
         causes = [quantity_layer(result, CAUSE.quantity)] if missing_shares else []
         cause_sheets = _contact_sheets(backdrop, [], causes)
+        first_page = PatientPage(result, patient(), backdrop, others, beside, problems)
+        first_picture = embedded(first_page.figure(), "jpeg")
         verified = verification_section(verification, review) if verification else None
     write_page(
         "report.html",

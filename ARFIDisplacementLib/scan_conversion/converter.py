@@ -5,7 +5,7 @@ The probe turns about the lateral axis, so every slice across it has the same ma
 then serves all slices in one pass over contiguous memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,35 +57,40 @@ class ScanConverter:
         if values.shape != self.fan.shape:
             raise ArfiError(f"Values of shape {values.shape} do not fit a {self.fan.shape} fan.")
         by_slice = self._at_slices(values, threads)
+        return self._by_bands(lambda band: band.matrix @ by_slice, threads)
+
+    def codes(self, values: Floats, threads: int | None = None) -> Volume:
+        """Convert whole numbers from 0 to 255: a voxel gets the highest of its samples' codes.
+
+        So a voxel has a code above 0 exactly where a map that is NaN at such samples is NaN.
+        """
+        axes, lines = self._axes, self._lines
+        codes = np.fmax(values, 0).astype(np.uint8)  # NaN becomes 0.
+        for node in np.flatnonzero(np.bincount(axes.angle.node_of) > 1):
+            codes[axes.angle.first_recorded[node]] = codes[axes.angle.node_of == node].min(axis=0)
+        sides = (codes[:, axes.line.first_recorded[side]] for side in (lines.lower, lines.upper))
+        by_slice = np.maximum(*sides).swapaxes(1, 2).reshape(-1, self.grid.shape[0])
+        outside = np.where(lines.inside, np.float32(0), np.nan)
+
+        def highest(band: _Band) -> Floats:
+            corners = by_slice[band.matrix.indices.reshape(-1, 4).T]
+            # The weights are NaN outside the fan.
+            return corners.max(axis=0) + (outside + 0 * band.matrix.data[::4, None])
+
+        return self._by_bands(highest, threads)
+
+    def _by_bands(self, pixels_of: Callable[[_Band], Floats], threads: int | None) -> Volume:
+        """`pixels_of` gives a band's covered pixels as (pixel, slice)."""
         array = np.empty(self.grid.shape, dtype=np.float32)
 
         def convert_band(first_row: int) -> None:
             band, rows = self._band(first_row), array[:, first_row : first_row + self._height]
             rows[..., : band.start] = rows[..., band.stop :] = np.nan
             covered = rows[..., band.start : band.stop]
-            covered[...] = (band.matrix @ by_slice).T.reshape(covered.shape)
+            covered[...] = pixels_of(band).T.reshape(covered.shape)
 
         for_each(convert_band, self._first_rows, threads)
         return Volume(array, self.grid.ijk_to_ras)
-
-    def codes(self, values: Floats) -> Volume:
-        """Convert whole numbers from 0 to 255: a voxel gets the highest of its samples' codes.
-
-        So a voxel has a code above 0 exactly where a map that is NaN at such samples is NaN.
-        """
-        axes, lines = self._axes, self._lines
-        codes = np.nan_to_num(values).astype(np.uint8)
-        for node in np.flatnonzero(np.bincount(axes.angle.node_of) > 1):
-            codes[axes.angle.first_recorded[node]] = codes[axes.angle.node_of == node].min(axis=0)
-        sides = (codes[:, axes.line.first_recorded[side]] for side in (lines.lower, lines.upper))
-        by_slice = np.maximum(*sides).swapaxes(1, 2).reshape(-1, self.grid.shape[0])
-        highest = np.zeros(self.grid.shape, np.uint8)
-        for first_row in self._first_rows:
-            band = self._band(first_row)
-            covered = highest[:, first_row : first_row + self._height, band.start : band.stop]
-            corners = by_slice[band.matrix.indices.reshape(-1, 4).T]
-            covered[...] = corners.max(axis=0).T.reshape(covered.shape)
-        return Volume(np.where(self.inside, highest, np.float32(np.nan)), self.grid.ijk_to_ras)
 
     def _at_slices(self, values: Floats, threads: int | None) -> Floats:
         """Interpolated between lines, as (plane and sample, slice)."""

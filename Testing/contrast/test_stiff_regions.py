@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import distance_transform_edt
 
 from ARFIDisplacementLib import ArfiError, find_stiff_regions, read_segmentation
 from ARFIDisplacementLib.contrast.gland import gland_among
 from ARFIDisplacementLib.contrast.stiff_regions import stiff_region_at
+from ARFIDisplacementLib.contrast.stiffness_map import _distance_mm
 from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from Testing.contrast.tissue import ellipsoid, focal_gain_um, painted_result, within
 
@@ -123,3 +125,10 @@ def test_a_sweep_of_any_size_and_with_any_gaps_can_be_searched(planes, lines, sa
     small = replace(whole, fan=fan, maps=dict.fromkeys(whole.maps, np.float32([values])))
     assert all(each.segment.mask.any() and each.contrast < 0 for each in find_stiff_regions(small))
     assert np.less(*small.limits("corrected"))
+
+
+def test_distances_within_reach_are_scipys():
+    mask = np.random.default_rng(0).random((5, 30, 40)) < 0.001
+    expected_mm, found_mm = distance_transform_edt(~mask, 0.5), _distance_mm(mask, 4.0)
+    assert 0.2 < (expected_mm <= 4).mean() < 0.8
+    np.testing.assert_allclose(np.minimum(found_mm, 4.01), np.minimum(expected_mm, 4.01), 1e-6)

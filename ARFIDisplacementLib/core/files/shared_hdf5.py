@@ -4,6 +4,7 @@ HDF5's own driver would lock the file, and on Windows also keep it from being re
 """
 
 import weakref
+from io import BytesIO
 from pathlib import Path
 
 import h5py
@@ -22,6 +23,12 @@ class SharedHdf5:
         except OSError as error:
             raise file_error(path, error) from error
         weakref.finalize(self, self._stream.close)
+
+    def keep_in_memory(self) -> None:
+        """Let go of the file, and read from a copy of its bytes from now on."""
+        with self._stream as file:
+            file.seek(0)
+            self._stream = BytesIO(file.read())
 
     def open(self) -> h5py.File:
         """Close it soon: HDF5 crashes at exit if it still holds a Python file."""

@@ -7,7 +7,8 @@ read whole, such as lines and samples.
 
 import math
 import threading
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +20,6 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from ...core.files import chunks
-from ...executors.threads import for_each
 from .stored import Index
 
 Shape = tuple[int, ...]
@@ -108,27 +108,29 @@ class _Unpacked:
     """The last slabs that were unpacked are kept, as the next planes lie in them too."""
 
     def __init__(self, dataset: h5py.Dataset, filters: chunks.Filters, cache_bytes: int) -> None:
-        self._dataset, self._filters, self._cache_bytes = dataset, filters, cache_bytes
-        self._kept: dict[_Slab, NDArray[Any]] = {}
+        self._dataset, self._filters = dataset, filters
+        self._most_chunks = cache_bytes // (math.prod(dataset.chunks) * dataset.dtype.itemsize)
+        self._kept: dict[_Slab, tuple[threading.Lock, Callable[[], NDArray[Any]]]] = {}
         self._lock = threading.Lock()
 
     def read(self, slab: _Slab, in_chunk: tuple[slice, ...]) -> NDArray[Any]:
         """Shaped (*slab.counts, *the part's shape)."""
         with self._lock:
-            values = self._kept.pop(slab) if slab in self._kept else self._unpack(slab)
-            self._kept[slab] = values
-            while sum(each.nbytes for each in self._kept.values()) > self._cache_bytes:
+            new = threading.Lock(), cache(partial(_unpack, self._dataset, self._filters, slab))
+            lock, unpacked = self._kept[slab] = self._kept.pop(slab, new)
+            while sum(math.prod(each.counts) for each in self._kept) > self._most_chunks:
                 del self._kept[next(iter(self._kept))]
-        return values[(slice(None),) * len(in_chunk) + in_chunk]
+        with lock:  # One thread unpacks it, and those that need it too wait.
+            return unpacked()[(slice(None),) * len(in_chunk) + in_chunk]
 
-    def _unpack(self, slab: _Slab) -> NDArray[Any]:
-        dataset, chunk_shape = self._dataset, self._dataset.chunks
-        values = np.empty((*slab.counts, *chunk_shape), dataset.dtype)
-        axes = zip(slab.corner, slab.counts, chunk_shape, strict=True)
-        corners = product(*(range(first, first + n * step, step) for first, n, step in axes))
-        wanted = zip(corners, values.reshape(-1, *chunk_shape), strict=True)
-        for_each(lambda each: chunks.read_chunk(dataset, self._filters, *each), wanted)
-        return values
+
+def _unpack(dataset: h5py.Dataset, filters: chunks.Filters, slab: _Slab) -> NDArray[Any]:
+    values = np.empty((*slab.counts, *dataset.chunks), dataset.dtype)
+    axes = zip(slab.corner, slab.counts, dataset.chunks, strict=True)
+    corners = product(*(range(first, first + count * step, step) for first, count, step in axes))
+    for corner, chunk in zip(corners, values.reshape(-1, *dataset.chunks), strict=True):
+        chunks.read_chunk(dataset, filters, corner, chunk)
+    return values
 
 
 def _chunk_counts(dataset: h5py.Dataset) -> Shape:
