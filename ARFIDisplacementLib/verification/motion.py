@@ -1,11 +1,11 @@
 """A description of how the tissue of a block of planes moved, without the noise.
 
-It owes nothing to any of the methods that are judged by it. It need not be the true motion, only
-as large, as detailed and as quick.
+It starts from the motion filter's fit, but owes nothing to any of the methods that are judged by
+it. It need not be the true motion, only as large, as detailed and as quick.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -13,7 +13,9 @@ import numpy as np
 from ..core.arrays import Floats, Integers, Mask
 from ..core.sampling import Sampling
 from ..executors.threads import in_order
-from ..pipeline.ensemble.schedule import EARLIEST_RECOVERY_MS
+from ..pipeline.ensemble.motion import Background
+from ..pipeline.ensemble.path import pushed_frames
+from ..pipeline.ensemble.schedule import EARLIEST_RECOVERY_MS, Schedule
 from .alignment import AlignedPlane
 from .smoothing import EPSILON, local_mean, without_noise
 
@@ -31,20 +33,20 @@ class Motion:
     courses : ndarray, shape (frame, course)
         For every frame of the acquisition.
     maps_um : ndarray, shape (course, line, sample)
-    drift_um_per_ms : ndarray, shape (plane, line, sample)
+    backgrounds
+        For each plane.
     """
 
     courses: Floats
     maps_um: Floats
-    drift_um_per_ms: Floats
+    backgrounds: list[Background]
 
     def push_um(self, frames: int | Integers) -> Floats:
         return np.einsum("...c,cls->...ls", self.courses[frames], self.maps_um)
 
     def total_um(self, position: int, plane: AlignedPlane) -> Floats:
-        """Push and drift in the usable frames of the plane at this position in the block."""
-        time_ms = plane.time_ms.astype(np.float32)[:, None, None]
-        return self.push_um(plane.frames) + self.drift_um_per_ms[position] * time_ms
+        """Push and background in the usable frames of the plane at this position in the block."""
+        return self.push_um(plane.frames) + _over_time(self.backgrounds[position], plane.time_ms)
 
 
 def late_frames(time_ms: Floats) -> Mask:
@@ -56,26 +58,30 @@ def late_frames(time_ms: Floats) -> Mask:
 def fit_motion(
     planes: Sequence[AlignedPlane],
     is_measured: Mask,
-    all_times_ms: Floats,
+    filtered: Sequence[Background | None],
+    schedule: Schedule,
     sampling: Sampling,
     threads: int | None = None,
 ) -> Motion:
-    """Drift takes the tissue from the references to the late frames. The rest is the push.
+    """What the `filtered` motion leaves between the references and the late frames is drift too.
 
-    Only the samples in `is_measured`, (plane, line, sample), are used.
+    The rest is the push. Only the samples in `is_measured`, (plane, line, sample), are used.
     """
     is_clean = np.all([plane.is_clean for plane in planes], axis=0)
     if not (is_clean & (planes[0].time_ms >= 0)).any():
         is_clean = np.ones_like(is_clean)
     time_ms = planes[0].time_ms[is_clean]
-    to_push, to_drift = _separation(time_ms)
+    to_push, to_drift = _separation(time_ms, schedule.late_share)
+    still = Background(np.float32(0), 0.0, 0.0, np.zeros((), bool))
 
-    def weigh(position: int) -> tuple[Floats, Floats, Floats]:
+    def weigh(position: int) -> tuple[Floats, Floats, Background]:
+        background = filtered[position] or still
         weighted, weights = _weighted_um(planes[position], is_clean, is_measured[position])
-        drift = _drift(np.einsum("f,kfls->kls", to_drift, weighted), weights, sampling)
-        return weighted, weights, drift
+        weighted[0] -= _over_time(background, time_ms) * weights
+        left = _drift(np.einsum("f,kfls->kls", to_drift, weighted), weights, sampling)
+        return weighted, weights, replace(background, um_per_ms=background.um_per_ms + left)
 
-    weighted, weights, drifts = zip(*in_order(weigh, range(len(planes)), threads), strict=True)
+    weighted, weights, moving = zip(*in_order(weigh, range(len(planes)), threads), strict=True)
     sums, total_weights = reduce(np.add, weighted), reduce(np.add, weights)
     del weighted
     pushes = (to_push @ sums.reshape(2, len(time_ms), -1)).reshape(sums.shape)
@@ -87,19 +93,26 @@ def fit_motion(
     parts = np.tensordot(courses.T, pushes[:, is_tracked], (1, 1))
     found = in_order(lambda part: without_noise(part, total_weights, sampling), parts, threads)
     maps_um = np.stack(list(found))
+    all_times_ms = schedule.time_ms
     at_all_times = [np.interp(all_times_ms, time_ms[is_tracked], course) for course in courses.T]
     courses = np.transpose(at_all_times) * (all_times_ms >= 0)[:, None]
-    return Motion(courses.astype(np.float32), maps_um, np.stack(drifts))
+    return Motion(courses.astype(np.float32), maps_um, list(moving))
 
 
-def _separation(time_ms: Floats) -> tuple[Floats, Floats]:
+def _over_time(background: Background, time_ms: Floats) -> Floats:
+    return np.stack([np.atleast_2d(background.at(ms)) for ms in time_ms])
+
+
+def _separation(time_ms: Floats, late_share: float) -> tuple[Floats, Floats]:
     """The linear maps from each frame's displacement to its push, and to the drift."""
     is_before, is_late = time_ms < 0, late_frames(time_ms)
     is_at_rest = is_before if is_before.any() else is_late | (time_ms == time_ms[-1])
     at_rest = is_at_rest / is_at_rest.sum()
     to_drift = np.zeros(len(time_ms))
     if is_before.any() and is_late.any():
-        to_drift = is_late / is_late.sum() - at_rest
+        pushed = pushed_frames(time_ms, np.flatnonzero(~is_before).tolist())
+        to_drift = is_late / is_late.sum() - (1 - late_share) * at_rest
+        to_drift[pushed] -= late_share / len(pushed)
         to_drift /= to_drift @ time_ms
     to_push = np.eye(len(time_ms)) - at_rest - np.outer(time_ms - at_rest @ time_ms, to_drift)
     return to_push.astype(np.float32), to_drift.astype(np.float32)

@@ -15,7 +15,9 @@ import numpy as np
 from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes, Floats, Mask
 from ..executors.threads import in_order
+from ..pipeline.ensemble import PlaneEnsemble, Schedule
 from ..pipeline.ensemble.carrier import Carrier
+from ..pipeline.ensemble.motion import Background
 from .alignment import AlignedPlane, align
 from .clipping import clipped_like
 from .echoes import Echoes, describe_echoes
@@ -40,21 +42,31 @@ class Replica:
 
     def pair(self, position: int, frame: int) -> tuple[Complexes, Complexes]:
         """The mean of the references and one tracked frame, between which only the push acts."""
-        usable, time_ms = np.flatnonzero(self.case.usable), self.case.time_ms.astype(np.float32)
+        usable, time_ms = np.flatnonzero(self.case.usable), self.case.time_ms
         references = usable[time_ms[usable] < 0][:_MAX_REFERENCES].tolist() or [usable[-1]]
         frames = [*references, frame]
         iq = np.nan_to_num(self.read_iq(position, frames), posinf=0, neginf=0)
-        drift_um = self.motion.drift_um_per_ms[position] * time_ms[frames, None, None]
+        drift_um = np.stack([self.motion.backgrounds[position].at(ms) for ms in time_ms[frames]])
         still = self.carriers[position].undo(iq / (np.abs(iq).max() or 1), drift_um)
         return still[:-1].mean(axis=0), still[-1]
 
 
 def replicate(
-    case: Acquisition, planes: list[int], is_measured: Mask, time_ms: float, threads: int | None
+    case: Acquisition,
+    schedule: Schedule,
+    planes: list[int],
+    is_measured: Mask,
+    time_ms: float,
+    threads: int | None,
 ) -> Replica:
     """`is_measured` is (plane, line, sample), and `time_ms` is the time that is shown."""
+
+    def filtered(plane: int) -> Background | None:
+        return PlaneEnsemble(case, plane, schedule, kept=[]).background
+
     aligned = list(in_order(lambda plane: align(case, plane), planes, threads))
-    motion = fit_motion(aligned, is_measured, np.asarray(case.time_ms), case.sampling, threads)
+    backgrounds = list(in_order(filtered, planes, threads))
+    motion = fit_motion(aligned, is_measured, backgrounds, schedule, case.sampling, threads)
 
     def copy(position: int) -> tuple[Complexes, Echoes]:
         plane = aligned[position]

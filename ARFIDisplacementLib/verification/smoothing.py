@@ -1,7 +1,5 @@
 """Smoothing of maps shaped (..., line, sample), with sizes in mm."""
 
-from itertools import pairwise
-
 import numpy as np
 from scipy import ndimage
 
@@ -9,7 +7,7 @@ from ..core.arrays import Floats
 from ..core.sampling import Sampling
 
 EPSILON = 1e-20
-_SCALES_MM = (6.0, 3.0, 1.5, 0.75)
+_SCALES_MM = (12.0, 6.0, 3.0, 1.5, 0.75)
 _POWER_WINDOW_MM = 12.0
 _NOISE_MARGIN = 1.6  # In such a window, noise alone seldom has this many times its mean power.
 
@@ -29,20 +27,23 @@ def without_noise(weighted: Floats, weights: Floats, sampling: Sampling) -> Floa
     filter would leave less, and so flatter methods that blur.
     """
 
-    def smoothed(size_mm: float) -> tuple[Floats, Floats]:
-        sums, total = weighted, weights
-        for _ in range(2):
-            sums, total = (local_mean(each, size_mm, sampling) for each in (sums, total))
-        return sums / np.maximum(total, 1e-3 * weights.mean() + EPSILON), total
+    def twice(values: Floats, size_mm: float) -> Floats:
+        return local_mean(local_mean(values, size_mm, sampling), size_mm, sampling)
 
-    levels = [smoothed(size_mm) for size_mm in _SCALES_MM]
-    found, gain = levels[0][0][0], np.ones_like(weights)
-    for size_mm, ((coarse, _), (fine, total)) in zip(_SCALES_MM[1:], pairwise(levels), strict=True):
-        detail = fine - coarse
+    # Each scale smooths what the coarser ones left. A weighted mean of the map itself would have
+    # ripples wherever a slope meets a bright echo.
+    found, gain = np.zeros_like(weighted), np.ones_like(weights)
+    for size_mm in _SCALES_MM:
+        total = twice(weights, size_mm)
+        detail = twice(weighted - found * weights, size_mm)
+        detail /= np.maximum(total, 1e-3 * weights.mean() + EPSILON)
+        if size_mm == _SCALES_MM[0]:
+            found += detail
+            continue
         power, noise = local_mean(detail**2 * total, _POWER_WINDOW_MM, sampling)
         noise_share = np.maximum(noise, 0) / np.maximum(power, EPSILON)
         own_gain = np.sqrt(np.maximum(1 - noise_share, 0)) * (_NOISE_MARGIN * noise_share < 1)
         # Tissue has less of finer detail, and noise has more.
         gain = np.minimum(gain, local_mean(own_gain, 2 * size_mm, sampling))
-        found = found + gain * detail[0]
-    return found
+        found += gain * detail
+    return found[0]

@@ -13,6 +13,8 @@ from ..core.progress import Progress, part_of
 from ..core.quantities import MapKey
 from ..core.settings import Settings
 from ..pipeline import process
+from ..pipeline.ensemble import Schedule
+from ..pipeline.ensemble.survey import survey
 from ..result import Result
 from .blocks import Blocks, ReadBlock
 from .echoes import Echoes
@@ -56,10 +58,12 @@ def run_trials(
     frame = int(np.argmin(np.abs(case.time_ms - recorded.time_ms)))
     is_measured, middle = np.isfinite(blocks.by_block(recorded.samples("loupas"))), blocks.middle
 
+    part = blocks.acquisition(blocks.read_iq)
+    schedule, _ = survey(part, Schedule.of(part, settings), settings, threads)
     replicas: list[Replica] = []
     for planes, is_used in zip(blocks.planes.tolist(), is_measured, strict=True):
         progress(0.2 + 0.25 * len(replicas) / len(is_measured), "Measuring the echoes")
-        replicas.append(replicate(case, planes, is_used, recorded.time_ms, threads))
+        replicas.append(replicate(case, schedule, planes, is_used, recorded.time_ms, threads))
     push_um = np.stack([replica.motion.push_um(frame) for replica in replicas])
     push_um[~is_measured[:, middle]] = np.nan
     kernel = tuned_kernel([each.pair(middle, frame) for each in replicas], push_um, case.sampling)
@@ -102,7 +106,7 @@ def run_trials(
         is_measured=is_measured[:, middle],
         echoes=[each for replica in replicas for each in replica.echoes],
         push_um=push_um,
-        drift_um_per_ms=np.stack([each.motion.drift_um_per_ms[middle] for each in replicas]),
+        drift_um_per_ms=np.stack([each.motion.backgrounds[middle].um_per_ms for each in replicas]),
         tuned_kernel=kernel,
         recorded_um=plain_um,
         error_um={name: judged(copied, name) - push_um for name in plain_um},
