@@ -126,7 +126,9 @@ def _paired_plot(comparisons: list[Comparison]) -> Figure:
     columns = min(len(comparisons), _PLOT_COLUMNS)
     rows = -(-len(comparisons) // columns)
     figure = Figure((9, 3.1 * rows), layout="constrained")
-    top = 1.1 * max(max(each.cnr.max(), each.rival_cnr.max(), 0.1) for each in comparisons)
+    top = 1.1 * max(
+        0.1, *(float(cnr.max()) for each in comparisons for cnr in (each.cnr, each.rival_cnr))
+    )
     for number, each in enumerate(comparisons, 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.axline((0, 0), slope=1, color="0.6", linewidth=0.8)

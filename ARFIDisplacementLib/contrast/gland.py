@@ -125,7 +125,7 @@ class Gland:
             level if self.orientation_known else "",
             "anterior" if own_mm[:, 1].mean() > 0 else "posterior",
             zone,
-            float(max(self._inside_mm[voxels].min() - _SPACING_MM / 2, 0)),
+            max(float(self._inside_mm[voxels].min()) - _SPACING_MM / 2, 0.0),
             is_inside,
         )
 

@@ -1,20 +1,17 @@
 """Which segment is measured against which. The panel, the report and the cohort share this rule."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import TypeVar
 
 from ..core.errors import ArfiError
 from ..core.text import name_key
 from .names import MIRROR_PREFIX, Role, meaning_of
 
-Key = TypeVar("Key", bound=Hashable)
 
-
-def lesions_among(names: Mapping[Key, str]) -> list[Key]:
+def lesions_among[Key: Hashable](names: Mapping[Key, str]) -> list[Key]:
     return [key for key, name in names.items() if meaning_of(name).role is Role.LESION]
 
 
-def pair_segments(
+def pair_segments[Key: Hashable](
     names: Mapping[Key, str], lesions: Collection[Key] | None = None, background: Key | None = None
 ) -> dict[Key, Key | ArfiError]:
     """Give each lesion its background, or the reason why it has none.
@@ -52,7 +49,7 @@ def pair_segments(
     return pairs
 
 
-def _background_of(lesion: Key, names: Mapping[Key, str]) -> Key | ArfiError:
+def _background_of[Key: Hashable](lesion: Key, names: Mapping[Key, str]) -> Key | ArfiError:
     name = names[lesion]
     meanings = {key: meaning_of(other) for key, other in names.items() if key != lesion}
     possible = [

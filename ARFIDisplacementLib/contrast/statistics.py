@@ -196,9 +196,9 @@ def _measured_share(grid: Volume, region: Region, valid: Mask) -> float:
     if plane := json.loads(grid.notes.get(PLANE_NOTE, "[]")):
         k, j, i = np.ogrid[region.box]
         distance = plane[0] * i + plane[1] * j + plane[2] * k + plane[3]
-        whole_voxels = (valid | region.mask & (np.abs(distance) <= 0.5)).sum()
+        whole_voxels = int((valid | region.mask & (np.abs(distance) <= 0.5)).sum())
     elif 1 in grid.array.shape:
-        whole_voxels = region.mask.sum()
+        whole_voxels = int(region.mask.sum())
     share = float(np.count_nonzero(valid) / whole_voxels)
     if share < MIN_MEASURED_SHARE - 1e-9:
         raise MostlyUnmeasuredError(

@@ -132,7 +132,7 @@ class StiffnessMap:
         for axis, size in enumerate(self.grid.shape):
             at = np.minimum(np.arange(size) / 6, local.shape[axis] - 1)
             lower, upper = (np.take(local, to(at).astype(int), axis) for to in (np.floor, np.ceil))
-            weights = np.expand_dims(np.float32(at % 1), [a for a in range(3) if a != axis])
+            weights = np.expand_dims((at % 1).astype(np.float32), tuple({0, 1, 2} - {axis}))
             local = lower + weights * (upper - lower)
         return self.values / np.where(local > 0, local, np.nan)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.arrays import Complexes, Floats
 from ..core.sampling import Sampling
-from .kernels import Array, box_sum
+from .kernels import box_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
@@ -126,7 +126,7 @@ def window_total(lines: int, samples: int) -> Floats:
     return window_sum(np.ones((lines, samples), np.float32))
 
 
-def window_sum(array: Array) -> Array:
+def window_sum[Array: np.ndarray](array: Array) -> Array:
     """Sum over a triangular window."""
     for _ in range(2):
         array = box_sum(box_sum(array, _WINDOW_SAMPLES, axis=-1), _WINDOW_LINES, axis=-2)

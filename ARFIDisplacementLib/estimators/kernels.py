@@ -5,18 +5,16 @@ Unlike a running sum, these are exactly local, and they are several times faster
 """
 
 import math
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.arrays import Complexes
 from ..core.sampling import Sampling
 
-Array = TypeVar("Array", bound=NDArray[Any])
 
-
-def kernel_sum(array: Array, sampling: Sampling, wavelengths: float, lines: float) -> Array:
+def kernel_sum[Array: np.ndarray](
+    array: Array, sampling: Sampling, wavelengths: float, lines: float
+) -> Array:
     """Sum (..., line, sample) over a kernel that spans `wavelengths * c / f` of depth."""
     samples = wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm
     return box_sum(box_sum(array, samples, axis=-1), lines, axis=-2)
@@ -30,7 +28,7 @@ def zero_padded(array: Complexes, reach: int) -> Complexes:
     return padded
 
 
-def box_sum(array: Array, length: float, axis: int) -> Array:
+def box_sum[Array: np.ndarray](array: Array, length: float, axis: int) -> Array:
     """Sum over a centred box of `length` samples, with zeros beyond the ends.
 
     Where `length` is not an odd integer, the two outermost samples count in part.

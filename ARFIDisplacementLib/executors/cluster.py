@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..core.errors import ArfiError
-from .interface import Item, Outcome, Value
+from .interface import Outcome
 
 _CONNECT_TIMEOUT_S = 10
 
@@ -20,7 +20,7 @@ class DaskExecutor:
     def threads_per_item(self, items: int) -> int:
         return 1  # Dask runs as many items at once as its workers have threads.
 
-    def map(
+    def map[Item, Value](
         self, function: Callable[[Item], Value], items: Sequence[Item]
     ) -> Generator[Outcome[Item, Value], None, None]:
         if not items:

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar, cast
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
+from typing import Protocol, cast
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome(Generic[Item, Value]):
+class Outcome[Item, Value]:
     """What became of one item: a value, or the error that it met."""
 
     item: Item
@@ -24,7 +21,7 @@ class Outcome(Generic[Item, Value]):
 
 
 class Executor(Protocol):
-    def map(
+    def map[Item, Value](
         self, function: Callable[[Item], Value], items: Sequence[Item]
     ) -> Generator[Outcome[Item, Value], None, None]:
         """Yield each item's outcome as it finishes. Closing the generator ends the work.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any
 
-from .interface import Item, Outcome, Value
+from .interface import Outcome
 from .threads import available_cores
 from .worker import Worker, stop_all
 
@@ -24,7 +24,7 @@ class LocalExecutor:
     def threads_per_item(self, items: int) -> int:
         return max(available_cores() // self._processes(items), 1)
 
-    def map(
+    def map[Item, Value](
         self, function: Callable[[Item], Value], items: Sequence[Item]
     ) -> Generator[Outcome[Item, Value], None, None]:
         threads = self.threads_per_item(len(items))

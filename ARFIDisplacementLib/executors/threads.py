@@ -6,10 +6,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 _RUNS_PER_THREAD = 6
 
@@ -21,7 +17,7 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def in_order(
+def in_order[Item, Value](
     work: Callable[[Item], Value], items: Iterable[Item], threads: int | None = None
 ) -> Generator[Value, None, None]:
     """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt."""
@@ -40,13 +36,13 @@ def in_order(
 
 
 @contextmanager
-def in_background(work: Callable[[], Value]) -> Iterator[Callable[[], Value]]:
+def in_background[Value](work: Callable[[], Value]) -> Iterator[Callable[[], Value]]:
     """Start the work on another thread, and yield a function that waits for its value."""
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(work).result
 
 
-def for_each(
+def for_each[Item](
     work: Callable[[Item], None], items: Iterable[Item], threads: int | None = None
 ) -> None:
     """For many short pieces: threads take them in runs, so that handing over costs little."""

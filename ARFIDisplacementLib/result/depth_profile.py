@@ -50,7 +50,7 @@ def depth_profile_um(samples_um: Floats, fan: Fan) -> Floats:
     median_um, top_um = (at_rank(share * (counts - 1)) for share in (0.5, _TOP_QUANTILE))
     stiffer = np.minimum((ascending_um < _ALIKE * top_um).sum(axis=0), counts - 1)
     softest_um = at_rank((stiffer + counts - 1) / 2)
-    least_um = max(_MIN_PROFILE_UM, _MIN_SHARE_OF_FOCUS * np.nan_to_num(median_um).max())
+    least_um = np.nan_to_num(_MIN_SHARE_OF_FOCUS * median_um).max(initial=_MIN_PROFILE_UM)
     known = median_um >= least_um
     if not known.any():
         return np.full(len(known), np.nan, np.float32)

@@ -64,7 +64,7 @@ def require_mrml() -> None:
         from slicer import vtkMRMLScene  # noqa: F401
     except ImportError as error:
         raise ArfiError(
-            "A Slicer scene needs the package slicer-core, which exists for Linux x86_64, "
-            "macOS arm64 and Windows: pip install slicer-core==5.12.4.0. "
+            "A Slicer scene needs the package slicer-core, which exists for Python 3.12 and 3.13 "
+            "on Linux x86_64, macOS arm64 and Windows: pip install slicer-core==5.12.4.0. "
             f"The NRRD volumes open in Slicer without it. ({error})"
         ) from error

@@ -58,8 +58,9 @@ def _near_vessels(rng: np.random.Generator, fan: Fan, plane: int, lateral_mm: Fl
     position_mm = np.stack(np.broadcast_arrays(*to_ras(points, fan.angle_deg[plane])), axis=-1)
     nearness = np.zeros(position_mm.shape[:2])
     for _ in range(_VESSELS):
-        place = Points(rng.choice(fan.lateral_mm), np.zeros(()), rng.choice(fan.depth_mm))
-        from_centre_mm = position_mm - np.array(to_ras(place, rng.choice(fan.angle_deg)))
+        along_mm, depth_mm = (np.array(rng.choice(mm)) for mm in (fan.lateral_mm, fan.depth_mm))
+        place = Points(along_mm, np.zeros(()), depth_mm)
+        from_centre_mm = position_mm - np.array(to_ras(place, float(rng.choice(fan.angle_deg))))
         direction, sigma_mm = rng.standard_normal(3), rng.uniform(1.5, 3)
         along_mm = from_centre_mm @ direction / np.linalg.norm(direction)
         squared_mm2 = (from_centre_mm**2).sum(axis=-1) - 0.75 * along_mm**2

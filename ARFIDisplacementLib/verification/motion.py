@@ -72,7 +72,7 @@ def fit_motion(
         is_clean = np.ones_like(is_clean)
     time_ms = planes[0].time_ms[is_clean]
     to_push, to_drift = _separation(time_ms, schedule.late_share)
-    still = Background(np.float32(0), 0.0, 0.0, np.zeros((), bool))
+    still = Background(np.zeros((1, 1), np.float32), 0.0, 0.0, np.zeros((1, 1), bool))
 
     def weigh(position: int) -> tuple[Floats, Floats, Background]:
         background = filtered[position] or still
@@ -100,7 +100,7 @@ def fit_motion(
 
 
 def _over_time(background: Background, time_ms: Floats) -> Floats:
-    return np.stack([np.atleast_2d(background.at(ms)) for ms in time_ms])
+    return np.stack([background.at(ms) for ms in time_ms])
 
 
 def _separation(time_ms: Floats, late_share: float) -> tuple[Floats, Floats]:

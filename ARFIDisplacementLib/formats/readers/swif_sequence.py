@@ -65,7 +65,7 @@ def _frames(counts: Integers, interval_us: Floats) -> tuple[Floats, Integers]:
 
     Each interval follows its own frame, as in Duke's genTimeVector.m.
     """
-    validation.check_size((1, counts.sum(), 1, 1))
+    validation.check_size((1, int(counts.sum()), 1, 1))
     if len(interval_us) == 1:
         interval_us = interval_us.repeat(len(counts))
     if len(interval_us) < len(counts):

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...core.arrays import Complexes, Floats, Mask
 from ...core.sampling import Sampling
-from ...estimators.kernels import Array
 from ...estimators.loupas import angle
 from .carrier import Carrier
 from .frames import Frames
@@ -84,7 +83,7 @@ class Cells:
         """Displacement per radian at each cell's depth."""
         return self.at_centres(self.carrier(frame).um_per_rad)
 
-    def at_centres(self, values: Array) -> Array:
+    def at_centres[Array: np.ndarray](self, values: Array) -> Array:
         """Pick (line, cell) out of (line, sample)."""
         return values[..., self.centres.astype(int)]  # type: ignore[return-value]
 

@@ -41,7 +41,7 @@ def agreement(
     used = _used(power, ignored)
     levelled, _ = level_lines(product * (used / (power + EPSILON)))
     found = np.minimum(np.abs(weighted_mean(levelled, used, *_box(len(used), sampling))[0]), 1)
-    return found * (used if ignored is None else ~ignored)
+    return np.where(used if ignored is None else ~ignored, found, 0)
 
 
 def echo_level_weight(

@@ -47,7 +47,7 @@ def box_lengths(
     ]
 
 
-def _rise(sums: Floats, counts: Floats, wave: Floats) -> float:
+def _rise(sums: np.ndarray, counts: np.ndarray, wave: Floats) -> float:
     """Half the 10 to 90% width, in samples, of the mean response to a square wave's edges.
 
     It is taken against the response's own peak, so that overshoot cannot pass for sharpness.

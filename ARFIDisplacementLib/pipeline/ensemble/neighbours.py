@@ -1,7 +1,6 @@
 """Work on each plane that needs the planes beside it, with only a few of them in memory."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from ...core.fan import Fan
 from ...estimators.ensemble_features import PLANES_ON_EACH_SIDE
 from ...executors.threads import available_cores, in_order
 from ...scan_conversion.axis import Axis
-
-Held = TypeVar("Held")
 
 _PLANES_PER_THREAD, _MAX_PLANES_AT_ONCE = 6, 48
 
@@ -22,7 +19,7 @@ def by_angle(fan: Fan) -> tuple[list[int], Floats]:
     return axis.first_recorded.tolist(), axis.nodes
 
 
-def beside(
+def beside[Held](
     held: dict[int, Held], at: int, angle_deg: Floats, fan: Fan
 ) -> list[tuple[Held, Floats]]:
     """What is held of the planes near this one in order, each with its distance in mm by depth."""
@@ -35,7 +32,7 @@ def beside(
     ]
 
 
-def with_neighbours(
+def with_neighbours[Held](
     first: Callable[[int], Held],
     second: Callable[[int, Held, list[tuple[Held, Floats]]], None],
     fan: Fan,

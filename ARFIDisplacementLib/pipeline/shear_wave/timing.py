@@ -49,7 +49,7 @@ class Timing:
         )
         tracked = [frame for frame in tracked if time_ms[frame] <= _LATEST_WAVE_MS]
         steps_ms = np.diff(time_ms[tracked])
-        is_slow = steps_ms > min(_MAX_INTERVAL_MS, 3.1 * steps_ms[:MIN_FRAMES].min(initial=np.inf))
+        is_slow = steps_ms > (3.1 * steps_ms[:MIN_FRAMES]).min(initial=_MAX_INTERVAL_MS)
         dense = int(np.argmax(np.append(is_slow, True))) + 1
         if dense < MIN_FRAMES:
             raise ArfiError(

@@ -43,7 +43,7 @@ def from_image(image: vtkImageData) -> NDArray[Any]:
     return np.asarray(vtk_to_numpy(scalars)).reshape(image.GetDimensions()[::-1])
 
 
-def shifted(ijk_to_ras: Floats, first_ijk: Sequence[float]) -> Floats:
+def shifted(ijk_to_ras: Floats, first_ijk: Sequence[float] | Floats) -> Floats:
     """The geometry of the part of a grid that starts at `first_ijk`."""
     moved = np.array(ijk_to_ras)
     moved[:, 3] = ijk_to_ras @ [*first_ijk, 1]

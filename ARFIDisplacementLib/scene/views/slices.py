@@ -203,7 +203,7 @@ def _corners_ras(layers: Layers) -> Floats:
     return np.array([bounds[::2], bounds[1::2]])
 
 
-def _voxel_centre(layers: Layers, point_ras: tuple[float, ...]) -> tuple[float, ...]:
+def _voxel_centre(layers: Layers, point_ras: tuple[float, ...] | Floats) -> tuple[float, ...]:
     to_case, ijk_to_ras = (
         bridge.transform_between(None, layers.anchor),
         bridge.ijk_to_ras_of(layers.anchor),
