@@ -18,14 +18,15 @@ from .cases import FULL_PLANES, Bench
 from .timing import FAILED, failure, in_child
 
 SECTIONS = {
-    "cnn": "The default CNN",
-    "loupas": "Loupas",
-    "scan_conversion": "Scan conversion",
+    "simulation": "Simulation",
     "process": "`arfi process`",
-    "slicer_logic": "Slicer's logic",
-    "startup": "Start-up",
+    "cnn": "The CNN on two frames",
+    "kernel_methods": "Loupas and NCC",
+    "scan_conversion": "Scan conversion",
     "readers": "Readers",
     "features": "Other features",
+    "slicer_logic": "Slicer's logic",
+    "startup": "Start-up",
 }
 _SLOWING = ("NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
 
@@ -35,7 +36,7 @@ _SLOWING = ("NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
 @click.option(
     "--cache",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Keep the input files (11 GB) here between runs.  [default: a temporary folder]",
+    help="Keep the input files (13 GB) here between runs.  [default: a temporary folder]",
 )
 @click.option(
     "--planes",
@@ -49,14 +50,13 @@ _SLOWING = ("NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The Python of an environment that has ITKUltrasound.",
 )
-@click.option("--everything", is_flag=True, help="Also run what takes minutes on a full case.")
-def main(sections, cache, planes, itk_python, everything):
+def main(sections, cache, planes, itk_python):
     """Time this project beside its peers. Without a section's name, all of them run."""
     print(_machine(), flush=True)
     failed = False
     with tempfile.TemporaryDirectory(prefix="arfi-speed-") as scratch:
         inputs = (cache or Path(scratch, "inputs")).absolute()
-        bench = Bench(inputs, Path(scratch), planes, itk_python, everything)
+        bench = Bench(inputs, Path(scratch), planes, itk_python)
         for name in sections or SECTIONS:
             print(f"\n### {SECTIONS[name]}\n", flush=True)
             start = time.perf_counter()

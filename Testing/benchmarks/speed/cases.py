@@ -1,4 +1,4 @@
-"""Cases of the scanner's size. A few simulated planes are repeated, as simulation is slow."""
+"""Cases of the scanner's size: a troubled patient, and repeated planes for any other size."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,10 +9,12 @@ import numpy as np
 from ARFIDisplacementLib import read
 from ARFIDisplacementLib.core.acquisition import BMode
 from ARFIDisplacementLib.formats.readers import native
-from ARFIDisplacementLib.formats.segmentation import write_segmentation
 from ARFIDisplacementLib.simulation import FULL_SIZE, prostate_case, write_case
 
-FULL_PLANES, LINES, FRAMES = FULL_SIZE["planes"], FULL_SIZE["lines"], 50
+from .timing import arfi
+
+PATIENT_SEED = 9109  # Nothing was tuned or trained on it.
+FULL_PLANES, FRAMES = FULL_SIZE["planes"], 50
 _SIMULATED_PLANES = 3
 _RECOVERED_FRAMES = 5
 
@@ -20,11 +22,10 @@ _RECOVERED_FRAMES = 5
 @dataclass(frozen=True)
 class Size:
     planes: int
-    lines: int = LINES
     frames: int = FRAMES
 
     def __str__(self):
-        return f"{self.planes}x{self.frames}x{self.lines}"
+        return f"{self.planes}x{self.frames}"
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ class Bench:
     scratch: Path
     planes: int
     itk_python: Path | None
-    everything: bool
 
     @property
     def full(self):
@@ -43,16 +43,40 @@ class Bench:
 
     @property
     def sizes(self):
-        return {"One line": Size(1, 1), "One plane": Size(1), "Full case": self.full}
+        return {"One plane": Size(1), "Full case": self.full}
+
+    def simulate(self, planes):
+        """Gives the patient's file, with its segmentation beside it, and the time and memory."""
+        path = self._patient_path(planes)
+        patient = ["patient", "--seed", PATIENT_SEED, "--troubled", "--full-size"]
+        return path, arfi("simulate", *patient, "--planes", planes, "--out", path)
+
+    def patient(self, planes):
+        path = self._patient_path(planes)
+        return path if path.exists() else self.simulate(planes)[0]
+
+    def process(self, case, *options):
+        """Gives the result's folder, and the time and memory."""
+        folder = self._result_path(case, *options)
+        return folder, arfi("process", case, *options, "--out", folder)
+
+    def result(self, planes, *options):
+        """The patient's, as an earlier section of this run left it."""
+        folder = self._result_path(case := self.patient(planes), *options)
+        return folder if folder.exists() else self.process(case, *options)[0]
+
+    def _patient_path(self, planes):
+        return self.inputs / f"patient-{planes}.h5"
+
+    def _result_path(self, case, *options):
+        return self.scratch / f"{case.stem}{''.join(options)}"
 
     def acquisition(self, size):
         return _tiled(self.inputs / "simulated.h5", size)
 
     def native_file(self, size):
-        """With its segmentation beside it."""
         path = self.inputs / f"{size}.h5"
         if not path.exists():
-            write_segmentation(prostate_case().segments(), path.with_suffix(".seg.nrrd"))
             native.write(self.acquisition(size), path)
         return path
 
@@ -83,18 +107,16 @@ def _tiled(path, size):
     frame_of = np.append(np.arange(FRAMES), FRAMES - 1 - extra % _RECOVERED_FRAMES)
     later_ms = case.time_ms[-1] + (1 + extra) * np.diff(case.time_ms)[-1]
     angle_deg = FULL_SIZE["sweep_deg"] * np.linspace(-0.5, 0.5, size.planes) * (size.planes > 1)
-    lines = slice((LINES - size.lines) // 2, (LINES + size.lines) // 2)
     bmode = BMode(
         replace(case.bmode.fan, angle_deg=angle_deg[::-1]),
         lambda plane: envelopes[plane % len(envelopes)],
     )
     return replace(
         case,
-        fan=replace(case.fan, angle_deg=angle_deg, lateral_mm=case.fan.lateral_mm[lines]),
+        fan=replace(case.fan, angle_deg=angle_deg),
         time_ms=np.append(case.time_ms, later_ms),
         usable=case.usable[frame_of],
-        read_iq=lambda plane, frames: iq[plane % len(iq)][frame_of[list(frames)], lines],
-        bmode=bmode if size.lines == LINES else None,
-        lines_per_push=min(case.lines_per_push, size.lines),
+        read_iq=lambda plane, frames: iq[plane % len(iq)][frame_of[list(frames)]],
+        bmode=bmode,
         notes={"simulated": "repeated planes"},
     )

@@ -1,113 +1,105 @@
-"""Every other feature once, at three sizes, through the library, the shell and Slicer's logic."""
+"""Every other feature once, on one plane and on the full case, in Python and in the shell."""
 
 import shutil
 from functools import partial
 from importlib.util import find_spec
 
 import ARFIDisplacementLib as lib
-from ARFIDisplacementLib import contrast, simulation
+from ARFIDisplacementLib import contrast
 from ARFIDisplacementLib.formats.readers import native
+from ARFIDisplacementLib.review import Reading
 
-from .slicer_logic import act, open_presenter
-from .timing import NOT_INSTALLED, SLOW, arfi, duration, failure, once, table, warm
-
-# On a full case these take long, or another section has timed the same work.
-_ONLY_WITH_EVERYTHING = ("all_times", "all-times", "chan2021", "simulat", "run_batch", "--scene")
-_NEEDING_MRML = ("Slicer", "--scene")
+from .timing import NOT_INSTALLED, arfi, duration, failure, in_child, once, table, warm
 
 
 def run(bench):
     columns = {}
-    for title, size in bench.sizes.items():
-        folder = bench.scratch / "features"
+    for title, planes in ("One plane", 1), ("Full case", bench.planes):
+        folder, case = bench.scratch / "features", bench.patient(planes)
         (folder / "cohort").mkdir(parents=True)
-        path = bench.native_file(size)
-        warm(path)
-        # Only a sweep reaches the lesion. Without one, a report is a contact sheet.
-        segmentations = [path.with_suffix(".seg.nrrd")] * (size.planes > 1)
-        for file in (path, *segmentations):
+        warm(case)
+        # Only a sweep reaches the lesion.
+        outlines = case.with_suffix(".seg.nrrd") if planes > 1 else None
+        for file in filter(None, (case, outlines)):
             (folder / "cohort" / file.name).symlink_to(file)
-        quick = size == bench.full and not bench.everything
-        columns[title] = {
-            name: _cell(name, work, quick)
-            for route in (_library, _shell, _slicer)
-            for name, work in route(path, size, segmentations, folder)
+        places = case, bench.result(planes), outlines, folder
+        columns[f"{title}, Python"] = {
+            name: _cell(partial(in_child, _library_s, name, *places)) for name in _library(*places)
+        }
+        columns[f"{title}, shell"] = {
+            name: _cell(partial(_command_s, words)) for name, words in _shell(*places).items()
         }
         shutil.rmtree(folder)
-    names = columns["Full case"]
+    names = dict.fromkeys([*columns["Full case, shell"], *columns["Full case, Python"]])
     rows = [[name, *(column.get(name, "") for column in columns.values())] for name in names]
     return table(["Feature", *columns], rows)
 
 
-def _cell(name, work, quick):
-    if quick and any(word in name for word in _ONLY_WITH_EVERYTHING):
-        return SLOW
-    if any(word in name for word in _NEEDING_MRML) and not find_spec("slicer"):
-        return NOT_INSTALLED
+def _cell(seconds_of):
     try:
-        return duration(work())
+        seconds = seconds_of()
     except Exception:
         return failure()
+    return NOT_INSTALLED if seconds is None else duration(seconds)
 
 
-def _library(path, size, segmentations, folder):
-    """Each route yields a name, and a function that does the work and gives its seconds."""
-    acquisition, results = lib.read(path), []
-    process = partial(lib.process, acquisition)
-    sizes = simulation.FULL_SIZE | {"planes": size.planes, "lines": size.lines}
+def _command_s(words):
+    return arfi(*words)[0] if "--scene" not in words or find_spec("slicer") else None
+
+
+def _library_s(name, *places):
+    """In a new process. The call's own imports count, and those of the package's names do not."""
+    for public_name in lib.__all__:
+        getattr(lib, public_name)
+    return once(_library(*places)[name])
+
+
+def _library(case, result, outlines, folder):
+    def process(**settings):
+        return lambda: lib.process(lib.read(case), **settings)
+
+    def cnr():
+        segments = map(lib.read_segmentation(outlines).find, ["Lesion", "Healthy"])
+        contrast.measure(lib.Result.load(result).volume("cnn"), *segments)
+
+    def report(*readings):
+        return lambda: lib.write_report(result, folder / "a.html", readings)
+
+    load = partial(lib.Result.load, result)
     works = {
-        'process(method="both")': lambda: results.append(process(method="both")),
-        'process(method="loupas")': lambda: process(method="loupas"),
-        'process(method="chan2021")': lambda: process(method="chan2021"),
-        "process(all_times=True)": lambda: process(all_times=True),
-        "write_folder": lambda: lib.write_folder(results[0], folder / "result"),
-        "write_report": lambda: lib.write_report(results[0], folder / "a.html", segmentations),
-        "run_batch": lambda: lib.run_batch(folder / "cohort", folder / "library_batch"),
-        "native.write": lambda: native.write(acquisition, folder / "copy.h5"),
-        "simulation.write_case": lambda: simulation.write_case(
-            simulation.prostate_case(**sizes), folder / "copy.h5"
-        ),
+        "Open a case": lambda: lib.read(case),
+        "Convert": lambda: native.write(lib.read(case), folder / "copy.h5"),
+        "Process with the CNN": process(),
+        "Process with Loupas": process(method="loupas"),
+        "Process with NCC": process(method="ncc"),
+        "Process with the paper's network": process(method="chan2021"),
+        "Load a result and write it again": lambda: lib.write_folder(load(), folder / "other"),
+        "Find": lambda: lib.find_stiff_regions(load()),
+        "Report, with a search": report(),
+        "Export": lambda: lib.export_case(load(), folder / "export"),
     }
-    for name, work in works.items():
-        yield f"`{name}`", partial(once, work)
-    for file in segmentations:
-        segments = {segment.name: segment for segment in lib.read_segmentation(file).segments}
-        regions = results[0].volume("cnn"), segments["Lesion"], segments["Healthy"]
-        yield "`contrast.measure`", partial(once, partial(contrast.measure, *regions))
+    if outlines:
+        works |= {"CNR": cnr, "Report on outlines": report(Reading(outlines, background="mirror"))}
+    return works
 
 
-def _shell(path, size, segmentations, folder):
-    result, other = folder / "result", ["--out", folder / "other"]
-    outlines = [word for file in segmentations for word in ("--segmentation", file)]
-    sizes = ["--full-size", "--planes", size.planes, "--lines", size.lines]
+def _shell(case, result, outlines, folder):
+    process = ["process", case, "--out", folder / "other"]
+    report = ["report", result, "--out", folder / "a.html"]
+    mirror = ["--background", "mirror"]
     commands = {
-        "info": [path],
-        "convert": [path, "--out", folder / "copy.h5"],
-        "process": [path, *other],
-        "process --scene": [path, *other],
-        "process --all-times": [path, *other],
-        "report": [result, "--out", folder / "b.html", *outlines],
-        "batch": [folder / "cohort", "--out", folder / "shell_batch"],
-        "simulate": [*sizes, "--out", folder / "copy.h5"],
+        "Open a case": ["info", case],
+        "Convert": ["convert", case, "--out", folder / "copy.h5"],
+        "Process with the CNN": process,
+        "Process with Loupas": [*process, "--method", "loupas"],
+        "Process with both, and a scene": [*process, "--method", "both", "--scene"],
+        "Verify": ["verify", case],
+        "Find": ["find", result, "--out", folder / "found.seg.nrrd"],
+        "Report, with a search": report,
+        "Export": ["export", result, "--out", folder / "export"],
+        "A batch of this case": ["batch", folder / "cohort", "--out", folder / "batch", *mirror],
     }
-    for file in segmentations:
-        names = ["--lesion", "Lesion", "--background", "Healthy"]
-        commands["cnr"] = [result / "displacement_cnn.nrrd", file, *names]
-    for name, words in commands.items():
-        yield f"`arfi {name}`", partial(_command_s, *name.split(), *words)
-
-
-def _command_s(*words):
-    return arfi(*words)[0]
-
-
-def _slicer(path, size, segmentations, folder):
-    def timed(source, action=None):
-        with open_presenter() as presenter:
-            opening_s = act(presenter, lambda: presenter.open(source, {}))[0]
-            return act(presenter, partial(action, presenter))[0] if action else opening_s
-
-    result, page = folder / "result", folder / "c.html"
-    yield "Slicer: Apply", partial(timed, path, lambda p: p.apply())
-    yield "Slicer: open a result", partial(timed, result)
-    yield "Slicer: write a contact sheet", partial(timed, result, lambda p: p.write_report(page))
+    if outlines:
+        commands["CNR"] = ["cnr", result, outlines, "--lesion", "Lesion", *mirror]
+        commands["Report on outlines"] = [*report, "--segmentation", outlines, *mirror]
+    return commands

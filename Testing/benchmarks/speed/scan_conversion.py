@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from ARFIDisplacementLib.scan_conversion import Grid, scan_convert
+from ARFIDisplacementLib.scan_conversion import Grid, ScanConverter, scan_convert
 
 from . import plain_scipy
 from .timing import NOT_INSTALLED, duration, once, ratio, repeated, table
@@ -25,18 +25,19 @@ def run(bench):
     rows = []
     for grid, by_itk_s in zip(grids, itk_s, strict=True):
         ours = repeated(partial(scan_convert, values, fan, grid.spacing_mm), budget_s=0.5)
+        again = repeated(partial(ScanConverter(fan, grid), values), budget_s=0.5)
         by_scipy = partial(plain_scipy.scan_convert, values, fan, grid)
         by_scipy_s = min(once(by_scipy), once(by_scipy))
         rows.append(
             [
                 f"{grid.spacing_mm} mm, {np.prod(grid.shape) / 1e6:.1f} million",
-                *map(duration, (ours.first_s, ours.median_s, by_scipy_s)),
+                *map(duration, (ours.first_s, ours.median_s, again.median_s, by_scipy_s)),
                 duration(by_itk_s) if by_itk_s else NOT_INSTALLED,
                 ratio(min(by_scipy_s, by_itk_s or np.inf) / ours.median_s),
             ]
         )
-    header = ["Voxels", "Ours, first call", "Ours", "`map_coordinates`", "ITKUltrasound"]
-    return table([*header, "Faster peer over ours"], rows)
+    header = ["Voxels", "Ours, first call", "Ours", "Ours, same fan again", "`map_coordinates`"]
+    return table([*header, "ITKUltrasound", "Faster peer ÷ ours"], rows)
 
 
 def _itk(bench, values, fan, grids):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from ARFIDisplacementLib import read, read_segmentation
+from ARFIDisplacementLib import read_segmentation
 
 from .timing import NOT_INSTALLED, duration, once, table
 
@@ -45,12 +45,8 @@ def run(bench):
         return f"slicer-core was {NOT_INSTALLED}."
     from ARFIDisplacementLib.scene.nodes.segments import find_segment, write_segment
 
-    path = bench.native_file(bench.full)
-    segments = {s.name: s for s in read_segmentation(path.with_suffix(".seg.nrrd")).segments}
-    # Estimating every time takes minutes, and a step of the slider converts only one.
-    time_ms = read(path).time_ms
-    is_needed = (time_ms < 0) | (np.abs(time_ms - 0.5) < 0.2) | bench.everything
-    left_out, rows = np.flatnonzero(~is_needed) + 1, []
+    path, all_times = bench.patient(bench.planes), bench.result(bench.planes, "--all-times")
+    segments, rows = read_segmentation(path.with_suffix(".seg.nrrd")), []
     with open_presenter() as presenter:
 
         def measure(name, *actions):
@@ -58,23 +54,21 @@ def run(bench):
             rows.append([name, duration(statistics.median(whole_s)), duration(max(longest_s))])
 
         def edit_lesion(voxels):
-            node, lesion = case.get("segmentation"), segments["Lesion"]
+            node = case.get("segmentation")
             moved = replace(lesion, voxels=np.roll(lesion.voxels, voxels, axis=0))
             write_segment(node, find_segment(node, "Lesion"), moved)
 
-        measure("Open the file", lambda: presenter.open(path, {"unusable_frames": left_out}))
-        measure(
-            f"Apply, CNN and Loupas, {'all' if bench.everything else 'three'} times",
-            lambda: presenter.apply(method="both", all_times=True),
-        )
-        case = presenter.case
-        pair = [segments["Lesion"], segments["Healthy"]]
-        measure("Add two segments, first CNR", lambda: case.add_segments(pair))
+        measure("Open the file", lambda: presenter.open(path, {}))
+        measure("Apply", presenter.apply)
+        measure("Open a result with all times", lambda: presenter.open(all_times, {}))
+        case, lesion = presenter.case, segments.find("Lesion")
+        measure("Add two segments", lambda: case.add_segments([lesion, segments.find("Healthy")]))
         measure("CNR after an edit", *(partial(edit_lesion, 1 + n) for n in range(_REPEATS)))
         if not any(row.by_method for row in case.updater.measurements):
             raise RuntimeError(f"No CNR was measured: {case.updater.measurements}")
-        measure("Compare side by side", case.compare)
         unseen_ms = [t for t in case.result.times_ms if t != case.result.time_ms][:_REPEATS]
         steps = [partial(case.set_time, time_ms) for time_ms in unseen_ms]
         measure("A step of the time slider, CNR included", *steps)
+        measure("Find stiff regions", presenter.find)
+        measure("Write a report", lambda: presenter.write_report(bench.scratch / "slicer.html"))
     return table(["Action", "Until the scene has caught up", "Longest block of the GUI"], rows)

@@ -12,7 +12,6 @@ from multiprocessing import get_context
 from tabulate import tabulate
 
 NOT_INSTALLED = "not run: not installed"
-SLOW = "not run"
 FAILED = "failed"
 
 # A child's peak memory starts from that of its parent, so the parent has to be small.
@@ -82,6 +81,10 @@ def duration(seconds):
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
+def gigabytes(count):
+    return f"{count / 1e9:.2f} GB"
+
+
 def ratio(value):
     return f"{value:.0f}×" if value >= 10 else f"{value:.1f}×"
 
@@ -99,4 +102,4 @@ def beside_peers(title, timings):
         else [name, NOT_INSTALLED, "", ""]
         for name, t in timings.items()
     ]
-    return table([title, "First call", "Median", "Time over ours"], rows)
+    return table([title, "First call", "Median", "Time ÷ ours"], rows)

@@ -1,13 +1,18 @@
-"""Our Loupas on one plane, beside other libraries' autocorrelators on the same samples."""
+"""Our Loupas and NCC on one plane, beside other libraries on the same samples.
+
+No first call includes the import of its library.
+"""
 
 from dataclasses import asdict
+from functools import partial
 from importlib.util import find_spec
 from types import SimpleNamespace
 
 import numpy as np
 
-import ARFIDisplacementLib as arfi
+from ARFIDisplacementLib import estimate
 
+from . import plain_scipy
 from .timing import Timing, beside_peers, repeated
 
 _KERNEL_SAMPLES = 3  # 1.5 wavelengths
@@ -16,13 +21,18 @@ _KERNEL_SAMPLES = 3  # 1.5 wavelengths
 def run(bench):
     reference, tracked, sampling = bench.frame_pair()
     frames = np.stack([reference.T, tracked.T], axis=-1).copy()  # The peers' own axis order.
-    ours = repeated(lambda: arfi.estimate(reference, tracked, "loupas", **asdict(sampling)))
-    peers = {
+    ours = partial(estimate, reference, tracked, **asdict(sampling))
+    loupas = {
+        "Ours": repeated(partial(ours, "loupas")),
         "PyMUST `iq2doppler` (Kasai)": find_spec("pymust") and _pymust(frames, sampling),
         "ultraspy `get_color_doppler_map` (Kasai)": find_spec("ultraspy") and _ultraspy(frames),
         "ustb, modified autocorrelation (Loupas)": find_spec("ustb") and _ustb(frames, sampling),
     }
-    return beside_peers("One plane of {} × {}".format(*reference.shape), {"Ours": ours} | peers)
+    ncc = {
+        "Ours": repeated(partial(ours, "ncc")),
+        "Vectorised SciPy, on RF": repeated(lambda: plain_scipy.ncc(reference, tracked, sampling)),
+    }
+    return f"{beside_peers('Loupas', loupas)}\n\n{beside_peers('NCC', ncc)}"
 
 
 def _pymust(frames, sampling):
