@@ -9,8 +9,8 @@ from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes, Floats, Integers
 from ..scan_conversion.axis import Axis
 
-BLOCK_PLANES = 5
-"""The plane that is judged, with the neighbours that a method may use."""
+# The plane that is judged, with all the neighbours that the CNN uses, or fewer in a short sweep.
+_BLOCK_PLANES, _SHORT_BLOCK_PLANES = 7, 5
 _MAX_BLOCKS = 5
 _MAX_HELD_SAMPLES = 60_000_000  # Half a gigabyte of I/Q.
 # Planes to process, for each plane of the sweep. All the work then takes under twice `process`.
@@ -34,11 +34,12 @@ class Blocks:
     def spread_over(cls, case: Acquisition, runs: int, step: int = 0) -> "Blocks":
         """As many as can be processed `runs` times. `step` moves them by whole blocks."""
         by_angle = Axis.angular(case.fan.angle_deg).first_recorded
-        size = min(BLOCK_PLANES, len(by_angle))
         _, lines, samples = case.fan.shape
-        by_time = _RUNS_PER_PLANE * len(by_angle) / (runs * size)
-        by_memory = _MAX_HELD_SAMPLES / (size * np.count_nonzero(case.usable) * lines * samples)
-        count = max(1, int(min(by_time, by_memory, _MAX_BLOCKS)))
+        by_time = _RUNS_PER_PLANE * len(by_angle) / runs
+        by_memory = _MAX_HELD_SAMPLES / (np.count_nonzero(case.usable) * lines * samples)
+        planes = min(by_time, by_memory)
+        size = _BLOCK_PLANES if planes >= _BLOCK_PLANES else min(_SHORT_BLOCK_PLANES, len(by_angle))
+        count = max(1, min(int(planes / size), _MAX_BLOCKS))
         firsts = ((np.arange(count) + 0.5) * len(by_angle) / count - size / 2 + 0.5).astype(int)
         firsts = np.clip(firsts + step * size, 0, len(by_angle) - size)
         return cls(case, by_angle[firsts[:, None] + np.arange(size)])

@@ -18,7 +18,8 @@ from ...estimators.loupas import angle
 from .cells import Cells
 from .continuity import acceleration_um_per_ms2
 from .path import Path
-from .recovery import SLOWEST_RECOVERY_MS, Evidence, share_for
+from .recovery import Evidence, share_for
+from .schedule import SLOWEST_RECOVERY_MS
 from .smoothing import (
     depth_degree,
     line_means,

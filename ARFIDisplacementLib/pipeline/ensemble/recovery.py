@@ -2,8 +2,8 @@
 
 Acceleration shows in the middle frames, and the drift of a short ensemble in its last frame.
 Both are precise, but hold an unknown share of the push. References hold none of it, but are close
-in time, so they are noisy. Their mean over many lines gives that share. Without two references
-before the push, it comes from the depth profile that the push has and the motion lacks.
+in time, so they are noisy. Their mean over many lines gives that share. With only one
+reference, it comes from the depth profile that the push has and the motion lacks.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ import numpy as np
 
 from ...core.arrays import Floats
 from .path import Path, pushed_frames
-from .schedule import Schedule
+from .schedule import SLOWEST_RECOVERY_MS, Schedule
 from .smoothing import line_means
 from .windows import EPSILON
 
 _MIN_CHI_SQUARED = 9.0  # Three standard errors.
 _MAX_SHARE_OF_EFFECT = 0.75  # Beyond this, the frames are too much alike to separate the two.
-_USUAL_RECOVERY_MS, SLOWEST_RECOVERY_MS = 1.0, 2.5  # Time constants.
+_USUAL_RECOVERY_MS = 1.0  # A time constant.
 _STEADY_SLOPES = 0.6, 1.6
 _FLAT_PROFILE = 0.03  # A push that varies with depth by less than this share shows no profile.
 
@@ -58,14 +58,25 @@ class Evidence(NamedTuple):
 
 def share_for(schedule: Schedule, recovery_ms: float) -> float:
     """The unrecovered share in tissue that recovers with this time constant."""
-    _, pushed, later = _evidence_of_recovery(schedule, recovery_ms)
-    return float(later.um / pushed.um) if pushed.um > 0 else np.nan
+    time_ms = schedule.time_ms
+    if not (later := _later_frames(schedule)):
+        return np.nan
+    courses = np.array([np.exp(-np.abs(time_ms) / recovery_ms) * (time_ms >= 0), time_ms])
+    courses -= courses[:, schedule.references].mean(axis=1, keepdims=True)
+    if schedule.recovered:
+        late, late_ms = courses[:, schedule.late].mean(axis=1)
+        courses[0] -= late * courses[1] / late_ms
+    pushed = courses[0, pushed_frames(time_ms, schedule.tracked)].mean()
+    return float(courses[0, later].mean() / pushed) if pushed > 0 else np.nan
 
 
 def unrecovered_share(
-    planes: Sequence[tuple[Evidence, Floats]], schedule: Schedule
+    planes: Sequence[tuple[Evidence, Floats]], schedule: Schedule, predicted: float
 ) -> float | None:
-    """From planes with their cells' weights. None unless the motion that follows is confirmed."""
+    """From planes with their cells' weights. None unless the motion that follows is confirmed.
+
+    The `predicted` share is that of `tail`. It serves where no frame precedes the push.
+    """
     if not planes:
         return None
     terms = np.concatenate([np.array(evidence) for evidence, _ in planes], axis=2)
@@ -92,9 +103,9 @@ def unrecovered_share(
     share = float(mean.later.um / (mean.pushed.um + EPSILON))  # If nothing else moves.
     if differs or not 0 <= share <= slowest:
         share = (
-            _share_by_recovered_references(mean, schedule)
-            if has_references
-            else _share_by_profile(pooled, weights, share_for(schedule, _USUAL_RECOVERY_MS))
+            _share_by_profile(pooled, weights, share_for(schedule, _USUAL_RECOVERY_MS))
+            if schedule.has_reference_before_push
+            else predicted
         )
     share = float(np.clip(share, 0, slowest))
     return share if is_distinct(share) else None
@@ -105,36 +116,6 @@ def _later_frames(schedule: Schedule) -> list[int]:
     if schedule.recovered:
         return schedule.middle or schedule.late[:1]
     return schedule.late if schedule.has_reference_before_push else schedule.middle
-
-
-def _evidence_of_recovery(schedule: Schedule, recovery_ms: float) -> Evidence:
-    """What a push that decays with this time constant shows, without any motion."""
-    time_ms, references = schedule.time_ms, schedule.references
-    courses = np.array([np.exp(-np.abs(time_ms) / recovery_ms) * (time_ms >= 0), time_ms])
-
-    def change(frames: list[int], since: list[int] = references) -> Floats:
-        if not (frames and since):
-            return np.full(2, np.nan)
-        return courses[:, frames].mean(axis=1) - courses[:, since].mean(axis=1)
-
-    half = len(references) // 2
-    changes = [
-        change(references[half:], references[:half]),
-        change(pushed_frames(time_ms, schedule.tracked)),
-        change(_later_frames(schedule)),
-    ]
-    if schedule.recovered:
-        late = change(schedule.late)
-        changes = [each - late * each[1] / late[1] for each in changes]
-    return Evidence(*(Term(*each) for each in changes))
-
-
-def _share_by_recovered_references(mean: Evidence, schedule: Schedule) -> float:
-    """References after the push still recover, which hides a part of the share."""
-    constants_ms = np.linspace(0.25, SLOWEST_RECOVERY_MS, 10)
-    seen = [_share_by_references(_evidence_of_recovery(schedule, ms)) for ms in constants_ms]
-    shares = [share_for(schedule, ms) for ms in constants_ms]
-    return float(np.interp(_share_by_references(mean), np.maximum.accumulate(seen), shares))
 
 
 def _share_by_references(mean: Evidence) -> float:

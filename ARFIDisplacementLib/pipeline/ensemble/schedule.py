@@ -12,6 +12,7 @@ from ...core.errors import ArfiError
 from ...core.settings import Settings
 
 EARLIEST_RECOVERY_MS = 3.0
+SLOWEST_RECOVERY_MS = 2.5  # A time constant.
 _EARLY_MS, _MIN_EARLY_FRAMES = 1.0, 7
 LATEST_FIT_MS = 10.0  # Tissue has recovered, and drift bends more the longer it runs.
 _STRIDE_SHARE = 0.4  # Of the time since the push: no step holds over 15% of the recovery.

@@ -19,7 +19,7 @@ from .path import Path
 from .recovery import Evidence, unrecovered_share
 from .response import is_reversed
 from .schedule import Schedule
-from .tail import late_share
+from .tail import tail_share
 
 _SURVEYED_PLANES = 5
 
@@ -84,13 +84,18 @@ def _with_motion(schedule: Schedule, findings: list[_Finding]) -> Schedule:
         for _, _, path, weights in findings
     ]
 
+    predicted = tail_share(steady, schedule)
+
     def confirmed_share(assumed: Schedule) -> float | None:
         paths = [(replace(path, schedule=assumed), weights) for path, weights in steady]
-        return unrecovered_share([(Evidence.of(path), each) for path, each in paths], assumed)
+        return unrecovered_share(
+            [(Evidence.of(path), each) for path, each in paths], assumed, predicted
+        )
 
     schedule = replace(schedule, pushes_per_ms=rate)
-    with_tail = replace(schedule, late_share=late_share(steady, schedule))
-    # Acceleration bends the curve too, so a tail is predicted only where there is none.
-    if with_tail.late_share and confirmed_share(with_tail) is None:
-        return with_tail
+    if predicted and schedule.recovered and schedule.settings.motion_order == 1:
+        # Acceleration bends the curve too, so the tail is believed only where there is none.
+        with_tail = replace(schedule, late_share=predicted)
+        if confirmed_share(with_tail) is None:
+            return with_tail
     return replace(schedule, unrecovered_share=confirmed_share(schedule))

@@ -11,8 +11,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from .path import Path, pushed_frames
-from .recovery import SLOWEST_RECOVERY_MS
-from .schedule import Schedule
+from .schedule import SLOWEST_RECOVERY_MS, Schedule
 from .smoothing import line_means
 
 _TIME_CONSTANTS_MS = np.geomspace(0.3, SLOWEST_RECOVERY_MS, 30)
@@ -20,39 +19,45 @@ _FIRST_FITTED_SHARE = 0.3  # Of the late frames' time. Before that, waves still 
 _MISFIT_SHARE = 0.003  # Of the push: how far a curve may lie from every such sum.
 
 
-def late_share(planes: Sequence[tuple[Path, Floats]], schedule: Schedule) -> float:
-    """Of the early displacement. `planes` are paths without acceleration, with their weights."""
+def tail_share(planes: Sequence[tuple[Path, Floats]], schedule: Schedule) -> float:
+    """The share of the early displacement that is in the change which shows the drift.
+
+    `planes` are paths without acceleration, with their weights.
+    """
     time_ms, pushed = schedule.time_ms, pushed_frames(schedule.time_ms, schedule.tracked)
-    late_ms, pushed_ms = time_ms[schedule.late].mean(), time_ms[pushed].mean()
-    fitted = [
-        frame
-        for frame in schedule.unwrapping_frames
-        if time_ms[frame] > _FIRST_FITTED_SHARE * late_ms and frame > pushed[-1]
-    ]
-    is_fitted = schedule.recovered and schedule.settings.motion_order == 1 and len(fitted) > 1
-    means = [_mean_bends(*plane, [pushed, *zip(fitted)]) for plane in planes if is_fitted]
+    first_ms = _FIRST_FITTED_SHARE * time_ms[schedule.late].mean()
+    spanning = sorted({*schedule.unwrapping_frames, *schedule.late})
+    groups = [pushed, *([f] for f in spanning if time_ms[f] > first_ms and f > pushed[-1])]
+    drifted = schedule.late if schedule.has_reference_before_push else schedule.middle
+    means = [_mean_bends(*plane, groups) for plane in planes if drifted and len(groups) > 2]
     if not (precision := sum(weight for _, weight in means)):
         return 0.0
     push_um, *bends_um = np.sum([um * weight for um, weight in means], axis=0) / precision
     if not push_um > 0:
         return 0.0
 
-    since_ms = time_ms[fitted] - time_ms[schedule.references].mean()
-    to_late = np.isin(fitted, schedule.late) / len(schedule.late)
-    off_line = np.eye(len(fitted)) - np.outer(since_ms / (to_late @ since_ms), to_late)
-    decays = np.exp((pushed_ms - time_ms[fitted, None]) / _TIME_CONSTANTS_MS)
-    likely = decays @ decays.T / len(_TIME_CONSTANTS_MS)
-    noise = np.eye(len(fitted)) * (_MISFIT_SHARE**2 + 1 / (precision * push_um**2))
-    covariance = off_line @ (likely + noise) @ off_line.T
-    weights = to_late @ likely @ off_line.T @ np.linalg.pinv(covariance, 1e-12, hermitian=True)
-    return float(np.clip(weights @ bends_um / push_um, 0, to_late @ decays[:, -1]))
+    def since_rest(frames: list[int]) -> Floats:
+        later, rest = (np.isin(range(len(time_ms)), each) for each in (frames, schedule.references))
+        return later / later.sum() - rest / rest.sum()
+
+    to_drift, to_groups = since_rest(drifted), np.array([*map(since_rest, groups)])
+    levers = to_groups @ time_ms / (to_drift @ time_ms)
+    to_bends = (to_groups - np.outer(levers, to_drift))[1:]
+    since_push_ms = np.where(time_ms < 0, np.inf, time_ms - time_ms[pushed].mean())
+    decays = np.exp(-since_push_ms[:, None] / _TIME_CONSTANTS_MS)
+    bends, tails = to_bends @ decays, to_drift @ decays
+    noise = len(_TIME_CONSTANTS_MS) * (_MISFIT_SHARE**2 + 1 / (precision * push_um**2))
+    covariance = bends @ bends.T + noise * to_bends @ to_bends.T
+    tail_um = tails @ bends.T @ np.linalg.pinv(covariance, 1e-12, hermitian=True) @ bends_um
+    slowest = tails[-1] / (to_groups[0] @ decays[:, -1])
+    return float(np.clip(tail_um / (push_um + levers[0] * max(tail_um, 0)), 0, slowest))
 
 
 def _mean_bends(
     path: Path, weights: Floats, groups: Sequence[Sequence[int]]
 ) -> tuple[Floats, float]:
-    """How far each group of frames lies off the line to the late ones, and its precision."""
-    bends_um = np.array([path.since_rest(each).without_drift(path.late).um for each in groups])
+    """How far each group of frames lies off the line of the drift, and its precision."""
+    bends_um = np.array([path.since_rest(each).without_drift(path.drift).um for each in groups])
     # The same weights serve every group, so that the means are of one and the same tissue.
     weights = weights * np.isfinite(bends_um).all(axis=0)
     means_um = (np.nan_to_num(bends_um) * weights).sum(axis=(1, 2)) / (weights.sum() or 1)
