@@ -8,12 +8,12 @@ from ..core.errors import ArfiError
 from ..core.files.atomic import Paths, explaining_failure, is_input, refuse_to_replace
 from ..core.files.manifest import Manifest
 from ..core.files.outputs import replacing_files
-from ..core.progress import Progress, silent
+from ..core.progress import Progress, part_of, silent
 from ..executors.threads import available_cores, in_order
 from .result import Result
 from .stored import RESULT_FILE
 
-_FILES_AT_ONCE = 2  # One is converted while the other is written. More would only take memory.
+_VOLUMES_AT_ONCE = 2  # One is converted while the other is written. More would only take memory.
 _MADE_LATER_FROM_A_RUN = {
     "scene.mrb",
     "report.html",
@@ -40,20 +40,18 @@ def write_files(
 ) -> None:
     """Write a result's files into the draft of `replacing_run`."""
     threads = threads or available_cores()
-    result, at_once = result.rounded(), min(threads, _FILES_AT_ONCE)
+    rounded, at_once = result.rounded(), min(threads, _VOLUMES_AT_ONCE)
 
     def write(name: str) -> None:
-        if name == RESULT_FILE:
-            result.save(draft / name, threads=threads // at_once)
-        else:
-            volume = result.volume(name, threads=threads // at_once)
-            volume.write(draft / f"{name}.nrrd", compressed=True)
+        volume = rounded.volume(name, threads=threads // at_once)
+        volume.write(draft / f"{name}.nrrd", compressed=True)
 
-    names = [RESULT_FILE, *result.names]
-    progress(0, "Writing volumes")
-    with closing(in_order(write, names, at_once)) as written:
+    saved_at = 0.8 if len(result.times_ms) > 1 else 0.2
+    result.save(draft / RESULT_FILE, progress=part_of(progress, 0, saved_at), threads=threads)
+    progress = part_of(progress, saved_at, 1)
+    with closing(in_order(write, result.names, at_once)) as written:
         for done, _ in enumerate(written, 1):
-            progress(done / len(names), "Writing volumes")
+            progress(done / len(result.names), "Writing volumes")
 
 
 @contextmanager

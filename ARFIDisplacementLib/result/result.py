@@ -12,6 +12,7 @@ import numpy as np
 from ..core.arrays import Floats, Mask
 from ..core.errors import ArfiError
 from ..core.fan import Fan
+from ..core.progress import Progress, silent
 from ..core.quantities import (
     BMODE,
     CAUSE,
@@ -294,10 +295,12 @@ class Result:
             return self.waves.passing(plane, *place_mm, speed_m_s)
         return None
 
-    def save(self, path: Path | str, *, threads: int | None = None) -> None:
+    def save(
+        self, path: Path | str, *, progress: Progress = silent, threads: int | None = None
+    ) -> None:
         """Write `result.h5` alone, with rounded values. `write_folder` adds the volumes."""
         by_name = {each.name: getattr(self, each.name) for each in fields(self)}
-        stored.save(by_name, Path(path), threads)
+        stored.save(by_name, Path(path), progress, threads)
 
     @staticmethod
     def load(path: Path | str) -> "Result":

@@ -12,6 +12,7 @@ from ..core.errors import ArfiError, file_error
 from ..core.fan import Fan
 from ..core.files.atomic import atomic_file
 from ..core.files.shared_hdf5 import SharedHdf5
+from ..core.progress import Progress, part_of
 from ..core.quantities import QUANTITIES, MapKey
 from ..core.settings import Settings
 from .records import PlaneQuality, Provenance
@@ -23,7 +24,7 @@ VERSION = 2
 RESULT_FILE = "result.h5"
 
 
-def save(result: Mapping[str, Any], path: Path, threads: int | None) -> None:
+def save(result: Mapping[str, Any], path: Path, progress: Progress, threads: int | None) -> None:
     # Through a Python file a full disk is an ordinary OSError; HDF5's own driver can crash on it.
     with atomic_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(
@@ -39,8 +40,10 @@ def save(result: Mapping[str, Any], path: Path, threads: int | None) -> None:
             if record := result[name]:
                 file.create_group(name).update(asdict(record))
         maps = file.create_group("maps")
-        for key, values in result["maps"].items():
-            write_map(maps, key, values, threads)
+        count = len(result["maps"])
+        for done, (key, values) in enumerate(result["maps"].items()):
+            share = part_of(progress, done / count, (done + 1) / count)
+            write_map(maps, key, values, share, threads)
 
 
 def load(path: Path) -> dict[str, Any]:

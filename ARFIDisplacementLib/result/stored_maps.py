@@ -13,6 +13,7 @@ from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.files import chunks
 from ..core.files.shared_hdf5 import SharedHdf5
+from ..core.progress import Progress
 from ..core.quantities import QUANTITIES, MapKey, Quantity
 from ..executors.threads import for_each
 
@@ -27,7 +28,9 @@ class Sliceable(Protocol):
     def __getitem__(self, index: Any, /) -> Any: ...
 
 
-def write_map(group: h5py.Group, key: MapKey, values: Sliceable, threads: int | None) -> None:
+def write_map(
+    group: h5py.Group, key: MapKey, values: Sliceable, progress: Progress, threads: int | None
+) -> None:
     """`values` are ([time,] plane, line, sample)."""
     quantity, (*_, lines, samples) = QUANTITIES[key.quantity], values.shape
     chunk_lines = math.ceil(lines / math.ceil(lines / _CHUNK_LINES))
@@ -38,12 +41,15 @@ def write_map(group: h5py.Group, key: MapKey, values: Sliceable, threads: int | 
     dataset.attrs.update(key._asdict(), unit=quantity.unit)
 
     def write_plane(place: tuple[int, ...]) -> None:
-        plane = np.pad(np.asarray(values[place], np.float32), ((0, -lines % chunk_lines), (0, 0)))
+        plane = np.zeros((lines + -lines % chunk_lines, samples), np.float32)
+        plane[:lines] = values[place]
         quantity.round_in_place(plane)
         for first in range(0, lines, chunk_lines):
             chunks.write_chunk(dataset, (*place, first, 0), plane[first : first + chunk_lines])
 
-    for time in np.ndindex(values.shape[:-3]):  # One at a time, so that Ctrl-C acts soon.
+    times = list(np.ndindex(values.shape[:-3]))
+    for done, time in enumerate(times):
+        progress(done / len(times), "Writing the result")
         for_each(write_plane, [(*time, plane) for plane in range(values.shape[-3])], threads)
 
 

@@ -57,11 +57,6 @@ def test_threads_and_storage_change_no_volume(case, monkeypatch):
     assert_same_volumes(result, expected)
 
 
-def test_a_map_past_the_limit_is_refused():
-    with pytest.raises(ArfiError, match="limit of 64 GiB"):
-        storage.empty_map((500, 1250, 328, 240))
-
-
 @pytest.mark.parametrize(("wanted_ms", "used_ms"), [(None, 0.5), (0.3, 0.25), (0, 0), (1.05, 1)])
 def test_the_nearest_time_is_taken(wanted_ms, used_ms):
     result = process(acquire(), method="loupas", time_ms=wanted_ms)

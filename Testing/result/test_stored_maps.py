@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis.extra.numpy import basic_indices
 
 from ARFIDisplacementLib import ArfiError, Result
+from ARFIDisplacementLib.core.progress import silent
 from ARFIDisplacementLib.core.quantities import MapKey
 from ARFIDisplacementLib.result.stored_maps import read_map, write_map
 
@@ -25,7 +26,7 @@ def values_um():
 def dataset(values_um, tmp_path_factory):
     path = tmp_path_factory.mktemp("map") / "map.h5"
     with h5py.File(path, "w") as file:
-        write_map(file, KEY, values_um, threads=2)
+        write_map(file, KEY, values_um, silent, threads=2)
     with path.open("rb") as stream, h5py.File(stream) as file:
         yield file[KEY.name]
 

@@ -21,8 +21,10 @@ def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[M
             progress((done + plane / planes) / len(result.methods), "Finding peaks")
             series_um = result.maps[MapKey(DISPLACEMENT, method)][:, plane]
             highest_um = np.fmax.reduce(series_um, axis=0)
-            is_known = np.isfinite(series_um).mean(axis=0) > 0.5
-            when_ms = result.times_ms[np.argmax(series_um == highest_um, axis=0)]
+            is_known = np.isfinite(series_um).sum(axis=0, dtype=np.int32) > len(series_um) / 2
+            when_ms = np.full_like(highest_um, np.nan)
+            for time_ms, values_um in zip(result.times_ms[::-1], series_um[::-1], strict=True):
+                when_ms[values_um == highest_um] = time_ms
             peak_um[plane] = np.where(is_known, highest_um, np.nan)
             peak_ms[plane] = np.where(is_known, when_ms, np.nan)
     return maps
