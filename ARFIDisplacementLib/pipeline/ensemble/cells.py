@@ -66,7 +66,8 @@ class Cells:
 
     def cross(self, earlier: Complexes, later: Complexes) -> Complexes:
         """`later * conj(earlier)`, summed in each cell."""
-        return np.vecdot(self._split(earlier), self._split(later))
+        products = self._split(later * earlier.conj())
+        return products @ np.ones(self.length, products.dtype)  # `vecdot` is slow on short rows.
 
     def amplitude(self, frame: int) -> Floats:
         if frame not in self._amplitudes:
