@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from ..core.arrays import Floats
 from ..core.volume import Volume
 from .cuts import Cut
-from .layers import Backdrop, Layer
+from .layers import Backdrop, Bytes, Layer, grey_levels, grey_pixels
 
 _WINDOW_PERCENTILES = (1, 99.5)
 
@@ -27,10 +27,9 @@ class Beside(Layer):
         is_inside = ((kji >= -0.5) & (kji <= np.subtract(array.shape, 0.5))).all(axis=-1)
         return np.where(is_inside, values, np.nan)
 
-    def pixels(self, backdrop: Backdrop, cut: Cut) -> Floats:
+    def pixels(self, backdrop: Backdrop, cut: Cut) -> Bytes:
         ijk = np.stack(np.broadcast_arrays(*cut.index[::-1]), axis=-1)
         values = self.at(ijk * backdrop.grid.spacing_mm + backdrop.grid.origin_ras)
         known = np.isfinite(values)
-        window = np.percentile(values[known], _WINDOW_PERCENTILES) if known.any() else (0, 1)
-        grey = np.interp(np.nan_to_num(values), window, (0, 1))
-        return np.dstack([grey, grey, grey, known])
+        low, high = np.percentile(values[known], _WINDOW_PERCENTILES) if known.any() else (0, 1)
+        return grey_pixels(grey_levels(values, (low, high)), known)

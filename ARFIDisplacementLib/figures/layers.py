@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core import colours
-from ..core.arrays import Floats, Mask
+from ..core.arrays import Floats, Integers, Mask
 from ..core.fan import Fan
 from ..core.quantities import BMODE, QUANTITIES, MapKey, Quantity
 from ..core.volume import Volume
 from ..scan_conversion import Grid
 from .cuts import Cut
+
+Bytes = NDArray[np.uint8]
 
 _OVERLAY_OPACITY = 0.9
 _NO_ESTIMATE_OPACITY = 0.7
@@ -40,10 +43,23 @@ class Scale:
     quantity: Quantity
     limits: tuple[float, float]
 
-    def colour(self, values: Floats) -> Floats:
+    def over_grey(self, values: Floats, grey: Bytes, is_covered: Mask) -> Bytes:
+        """RGBA. Dark means stiff, so tissue without an estimate gets a colour of its own."""
+        count = len(self.quantity.palette)
+        rows = np.where(np.isnan(values), count, _steps(values, self.limits, count))
+        rows[~is_covered] = count + 1
+        return self._blends.take(256 * rows + grey, axis=0)
+
+    @cached_property
+    def _blends(self) -> Bytes:
+        """Over each of the 256 greys: each colour, then that of no estimate, then none."""
         palette = self.quantity.palette
-        steps = np.interp(np.nan_to_num(values), self.limits, (0, len(palette) - 1))
-        return palette[steps.round().astype(int)]
+        top = 255 * np.array([*palette, colours.NO_ESTIMATE, (0, 0, 0)])[:, None]
+        opacity = np.array([*[_OVERLAY_OPACITY] * len(palette), _NO_ESTIMATE_OPACITY, 0])
+        blends = np.full((len(top), 256, 4), 255, np.uint8)
+        grey = np.arange(256)[:, None]
+        blends[..., :3] = np.rint(grey + opacity[:, None, None] * (top - grey))
+        return blends.reshape(-1, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +70,19 @@ class Layer:
     values: Floats | None = None
     scale: Scale | None = None
 
-    def pixels(self, backdrop: Backdrop, cut: Cut) -> Floats:
-        """RGBA. Dark means stiff, so tissue without an estimate gets a colour of its own."""
-        imaged, bmode = backdrop.imaged[cut.index], backdrop.bmode
-        echo_db = bmode.array[cut.index] if bmode else np.full(imaged.shape, np.nan)
-        grey = np.nan_to_num(np.interp(echo_db, colours.BMODE_RANGE_DB, (0, 1)), nan=0.5)
-        rgb = np.repeat(grey[..., None], 3, axis=2)
+    def pixels(self, backdrop: Backdrop, cut: Cut) -> Bytes:
+        """RGBA, from 0 to 255."""
+        swept, bmode = backdrop.swept[cut.index], backdrop.bmode
+        echo_db = bmode.array[cut.index] if bmode else np.full(swept.shape, np.nan)
+        has_echo = np.isfinite(echo_db)
+        grey = grey_levels(echo_db, colours.BMODE_RANGE_DB)
         if self.values is None or self.scale is None:
-            return np.dstack([rgb, np.isfinite(echo_db)])
-        values, swept = self.values[cut.index], backdrop.swept[cut.index]
-        covered = swept & (values > 0) if self.scale.quantity.labels else swept
-        rgb[covered] = np.where(
-            np.isfinite(values)[..., None],
-            _blend(self.scale.colour(values), rgb, _OVERLAY_OPACITY),
-            _blend(np.array(colours.NO_ESTIMATE), rgb, _NO_ESTIMATE_OPACITY),
-        )[covered]
-        return np.dstack([rgb, np.where(swept, 1, _BEYOND_SWEEP_OPACITY * imaged)])
+            return grey_pixels(grey, has_echo)
+        values = self.values[cut.index]
+        is_covered = swept & (values > 0) if self.scale.quantity.labels else swept
+        rgba = self.scale.over_grey(values, grey, is_covered)
+        rgba[..., 3] = np.where(swept, 255, round(255 * _BEYOND_SWEEP_OPACITY) * has_echo)
+        return rgba
 
 
 def layer_of(
@@ -84,5 +97,17 @@ def layer_of(
     return Layer(title, volume.array, Scale(quantity, limits))
 
 
-def _blend(top: Floats, bottom: Floats, opacity: float) -> Floats:
-    return opacity * top + (1 - opacity) * bottom
+def grey_levels(values: Floats, limits: tuple[float, float]) -> Bytes:
+    """NaN is middle grey."""
+    return np.where(np.isnan(values), 128, _steps(values, limits, 256)).astype(np.uint8)
+
+
+def grey_pixels(grey: Bytes, is_opaque: Mask) -> Bytes:
+    return np.stack([grey, grey, grey, np.uint8(255) * is_opaque], axis=-1)
+
+
+def _steps(values: Floats, limits: tuple[float, float], count: int) -> Integers:
+    """The nearest of `count` even steps from one limit to the other. NaN gives 0."""
+    low, high = map(float, limits)
+    places = (values - low) * ((count - 1) / (high - low or 1))
+    return np.rint(np.fmin(np.fmax(places, 0), count - 1)).astype(np.intp)

@@ -172,7 +172,7 @@ def _draw_legend(figure: Figure, layers: list[Layer], outlines: set[colours.Colo
             "ncols": 3 if len(bars) > 1 else 4,
             "columnspacing": 1,
             "handlelength": 1.3,
-            "fontsize": _LETTER_PT,
+            "fontsize": _LETTER_PT if bars else _LETTER_PT - 1,  # The causes fill the width.
         }
         figure.legend(
             handles=keys, loc="center right", bbox_to_anchor=anchor, frameon=False, **layout

@@ -64,7 +64,7 @@ def test_another_volume_is_drawn_in_the_cases_slices(painted):
     axial = through(painted.fan, painted.grid, LESION_RAS)[0]
     lesion = region_on(ball("", LESION_RAS), painted.grid.shape, painted.grid.ijk_to_ras)
     np.testing.assert_array_equal(
-        layer.pixels(backdrop, axial)[..., 0] > 0.5, axial.of_region(lesion)
+        layer.pixels(backdrop, axial)[..., 0] > 127, axial.of_region(lesion)
     )
 
 

@@ -5,7 +5,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from ARFIDisplacementLib.core import colours
-from ARFIDisplacementLib.figures import Tile, contact_sheet, draw_sheet, through
+from ARFIDisplacementLib.core.quantities import CAUSE
+from ARFIDisplacementLib.figures import DPI, Tile, contact_sheet, draw_sheet, layer_of, through
 from ARFIDisplacementLib.review import Reading, review_case
 from ARFIDisplacementLib.review.layers import backdrop_of, displacement_layers
 
@@ -79,6 +80,14 @@ def test_the_difference_is_blue_where_the_cnn_reads_lower(review):
 def test_unknown_orientation_has_no_marks(unoriented, segmentation):
     axes, _ = drawn(review_case(unoriented, [Reading(segmentation)]), layer=1, view=0)
     assert [text.get_text() for text in axes.texts if text.get_text()] == ["10 mm"]
+
+
+def test_the_legend_of_causes_fits_the_sheet(painted):
+    layer = layer_of(CAUSE, "", painted.volume("cnn"))
+    cut = through(painted.fan, painted.grid, None)[0]
+    figure = draw_sheet(backdrop_of(painted), [[Tile("", layer, cut)]])
+    figure.set_dpi(DPI)
+    assert figure.legends[0].get_window_extent().x0 >= 0
 
 
 def test_a_contact_sheet_spans_the_sweep(painted):
