@@ -32,4 +32,4 @@ class Beside(Layer):
         values = self.at(ijk * backdrop.grid.spacing_mm + backdrop.grid.origin_ras)
         known = np.isfinite(values)
         low, high = np.percentile(values[known], _WINDOW_PERCENTILES) if known.any() else (0, 1)
-        return grey_pixels(grey_levels(values, (low, high)), known)
+        return grey_pixels(grey_levels(np.nan_to_num(values), (low, high)), known)
