@@ -84,15 +84,14 @@ def _library(case, result, outlines, folder):
 
 
 def _shell(case, result, outlines, folder):
-    process = ["process", case, "--out", folder / "other"]
+    process = ["process", case, "--out", folder / "other", "--method", "loupas"]
     report = ["report", result, "--out", folder / "a.html"]
     mirror = ["--background", "mirror"]
     commands = {
         "Open a case": ["info", case],
         "Convert": ["convert", case, "--out", folder / "copy.h5"],
-        "Process with the CNN": process,
-        "Process with Loupas": [*process, "--method", "loupas"],
-        "Process with both, and a scene": [*process, "--method", "both", "--scene"],
+        "Process with Loupas": process,
+        "Process with Loupas, and a scene": [*process, "--scene"],
         "Verify": ["verify", case],
         "Find": ["find", result, "--out", folder / "found.seg.nrrd"],
         "Report, with a search": report,

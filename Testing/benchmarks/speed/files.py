@@ -68,10 +68,9 @@ def swif(folder, case):
     sequence = {"nref": 2, "npush": 3, "ntrack": frames - 5, "priusec": [125, 200, 125]}
     sequence |= {"pushFocalDepth": 20, "nBeams": 4 * on_axis, "c": case.sound_speed_m_s}
     sequence |= {"fs": case.sampling.sampling_frequency_hz / 1e6}
-    sequence |= {"trackParams": {"fc": case.sampling.carrier_hz / 1e6}}
     scipy.io.savemat(folder / "par_000.mat", sequence, do_compression=True)
-    beams = range(1, on_axis + 1)
-    return _sweep(folder, case, on_axis_beams=beams, lateral_mm=case.fan.lateral_mm)
+    options = {"on_axis_beams": range(1, on_axis + 1), "lateral_mm": case.fan.lateral_mm}
+    return _sweep(folder, case, demodulation_frequency_hz=case.sampling.carrier_hz, **options)
 
 
 def qiba(folder, case):

@@ -14,6 +14,7 @@ _PLAIN_PLANES = 5
 def run(bench):
     full, few = bench.patient(bench.planes), bench.planes // 10
     runs = {
+        "One plane": [bench.patient(1)],
         "Full case": [full],
         "Full case, all times": [full, "--all-times"],
         f"{few} planes": [bench.native_file(Size(few))],
