@@ -3,10 +3,8 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +13,7 @@ import numpy as np
 from ...core.errors import ArfiError
 from ...core.text import caseless
 from . import hdf5
+from .mat5_headers import read_headers
 from .stored import Index, Stored
 
 if TYPE_CHECKING:
@@ -23,15 +22,14 @@ if TYPE_CHECKING:
 MAX_LOADED_VALUES = 2**28
 _SMALL_VALUES = 2**16
 _NOT_ARRAYS = ("MATLAB_empty", "MATLAB_object_decode")
-_FILE_HEADER_BYTES, _VARIABLE_HEADER_BYTES = 128, 4096
 
 
 class Mat5:
     """A MAT file up to v7, whose variables can only be loaded whole."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._shapes = path, _shapes(path)
-        self.names = list(self._shapes)
+        self._path, self._headers = path, read_headers(path)
+        self.names = list(self._headers)
 
     def get(self, name: str) -> Stored | None:
         (root, index), *fields = _steps(name)
@@ -39,7 +37,7 @@ class Mat5:
         if key is None:
             return None
         if key not in self._small:
-            return None if fields else _LoadedOnUse(self._path, key, self._shapes[key])
+            return None if fields else _LoadedOnUse(self._path, key, *self._headers[key])
         node = self._small[key]
         for field, next_index in fields:
             if index >= node.size:
@@ -59,7 +57,9 @@ class Mat5:
 
     @cached_property
     def _small(self) -> dict[str, Any]:
-        names = [name for name, shape in self._shapes.items() if math.prod(shape) <= _SMALL_VALUES]
+        names = [
+            name for name in self.names if math.prod(self._headers[name].shape) <= _SMALL_VALUES
+        ]
         return _load(self._path, names)
 
 
@@ -119,17 +119,22 @@ class _LoadedOnUse:
     path: Path
     name: str
     shape: tuple[int, ...]
+    dtype: np.dtype[Any] | None
 
     def __getitem__(self, index: Index) -> Any:
-        return self._array[index]
-
-    @cached_property
-    def _array(self) -> Any:
         if math.prod(self.shape) > MAX_LOADED_VALUES:
             raise ArfiError(
                 f"{self.name} is past the limit of {MAX_LOADED_VALUES:,} values for this MAT "
                 "version, which must be loaded whole. Save it with -v7.3."
             )
+        if self.dtype is not None:  # A reader learns the type by asking for no values.
+            nothing = np.broadcast_to(np.zeros((), self.dtype), self.shape)[index]
+            if not nothing.size:
+                return nothing
+        return self._array[index]
+
+    @cached_property
+    def _array(self) -> Any:
         return _load(self.path, [self.name])[self.name]
 
 
@@ -138,26 +143,6 @@ def matching(name: str, names: Any) -> str | None:
     return (
         name if name in names else next((n for n in names if caseless(n) == caseless(name)), None)
     )
-
-
-def _shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    """Of the arrays. SciPy cannot list a file that holds an object, such as a string, a date or
-    a table, so it is shown the start of one variable at a time."""
-    from scipy.io import whosmat
-
-    shapes: dict[str, tuple[int, ...]] = {}
-    with path.open("rb") as file:
-        header = file.read(_FILE_HEADER_BYTES)
-        while tag := file.read(8):
-            size = int.from_bytes(tag[4:], "little" if header.endswith(b"IM") else "big")
-            end = file.tell() + size
-            start = file.read(min(size, _VARIABLE_HEADER_BYTES))
-            with suppress(TypeError):  # An object has no shape.
-                shapes |= {name: shape for name, shape, _ in whosmat(BytesIO(header + tag + start))}
-            file.seek(end)
-        if file.tell() > path.stat().st_size:
-            raise EOFError("it ends within a variable")
-    return {name: shape for name, shape in shapes.items() if not name.startswith("__")}
 
 
 def _load(path: Path, names: list[str]) -> dict[str, Any]:
