@@ -178,7 +178,8 @@ def test_a_duke_result_is_converted_without_estimation(run_arfi, shared_data, tm
     ran = run_arfi("process", source, "--out", tmp_path, "--time-ms", 2)
     assert "taken from the file" in ran.stdout
     expected_um = scipy.io.loadmat(source)["arfidata"][..., 1].T
-    np.testing.assert_array_equal(Result.load(tmp_path).samples("imported")[0], expected_um)
+    stored_um = Result.load(tmp_path).samples("imported")[0]
+    np.testing.assert_allclose(stored_um, expected_um, rtol=0, atol=0.001)  # As results are stored.
     written_um = Volume.read(tmp_path / "displacement_imported.nrrd").array
     assert np.nanmax(written_um) == pytest.approx(expected_um.max(), rel=0.02)
 

@@ -20,7 +20,7 @@ from .windows import EPSILON
 _MIN_CHI_SQUARED = 9.0  # Three standard errors.
 _MAX_SHARE_OF_EFFECT = 0.75  # Beyond this, the frames are too much alike to separate the two.
 _USUAL_RECOVERY_MS = 1.0  # A time constant.
-_STEADY_SLOPES = 0.6, 1.6
+_STEADY_SLOPES, _MIN_PUSH_SHARE = (0.6, 1.6), 0.05
 _FLAT_PROFILE = 0.03  # A push that varies with depth by less than this share shows no profile.
 
 
@@ -98,7 +98,9 @@ def unrecovered_share(
             share if is_distinct(share) and _explains_references(pooled, weights, share) else None
         )
     slowest, differs = share_for(schedule, SLOWEST_RECOVERY_MS), _differs_by_push(pooled, weights)
-    if schedule.has_reference_before_push and not differs:
+    if schedule.has_reference_before_push and not (
+        differs and _shows_a_push(pooled, mean, weights)
+    ):
         return None
     share = float(mean.later.um / (mean.pushed.um + EPSILON))  # If nothing else moves.
     if differs or not 0 <= share <= slowest:
@@ -141,6 +143,14 @@ def _differs_by_push(pooled: Evidence, weights: Floats) -> bool:
     is_beyond_noise = power > _MIN_CHI_SQUARED * np.count_nonzero(precision)
     low, high = _STEADY_SLOPES
     return bool(is_beyond_noise and low * power < precision @ (later * early) < high * power)
+
+
+def _shows_a_push(pooled: Evidence, mean: Evidence, weights: Floats) -> bool:
+    """Without one, steady motion is what the user measures, as on a moving phantom."""
+    beyond_steady_um = mean.pushed.um - mean.later.value * mean.pushed.um_per_unit
+    by_line_um, precision = line_means(pooled.pushed.um, weights)
+    moved_um = np.sqrt(np.average(by_line_um**2, weights=precision))
+    return bool(beyond_steady_um > _MIN_PUSH_SHARE * moved_um)
 
 
 def _share_by_profile(pooled: Evidence, weights: Floats, likely: float) -> float:

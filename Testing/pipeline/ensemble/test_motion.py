@@ -165,6 +165,15 @@ def test_a_short_ensemble_with_one_reference_loses_drift_that_differs_by_push():
     assert "differs by push" in result.provenance.processing["Motion filter"]
 
 
+def test_with_one_reference_and_no_push_a_steady_rotation_is_what_is_measured():
+    def rotation(fan, plane, ms):
+        return (3 + 6 * fan.lateral_mm[:, None]) * (ms + 0.1)
+
+    case = acquire(rotation, np.arange(-1, 7) / 10, lines=48, snr_db=20)
+    found_um = process(case, method="loupas").samples("loupas")[0].mean(axis=1)
+    assert np.polyfit(case.fan.lateral_mm, found_um, 1) == pytest.approx([3.6, 1.8], abs=0.1)
+
+
 def test_slow_recovery_is_not_taken_for_acceleration():
     result = process(acquire(recovering(8, 2.5), LONG_MS, snr_db=25), method="loupas")
     assert mean_um(result) == pytest.approx(8, rel=0.04)
