@@ -1,25 +1,19 @@
 """The outlined gland: its size, its midline, and where in it a lesion lies."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
 from ..core.arrays import Floats, Integers, Mask
-from ..core.errors import ArfiError
-from ..core.region import Region, Segment, bounding_box, region_on
-from .names import PERIPHERAL, TRANSITION, Role, is_gland, meaning_of, zone_of
+from ..core.region import Region, bounding_box
 
 LEVELS = ("apex", "mid", "base")
-_SPACING_MM = 0.5
-_MAX_SIZE_MM = 200.0
+SPACING_MM = 0.5
 # A gland that is rounder than this, by the ratio of its variances, shows no direction of its own.
 _MIN_ELONGATION = 1.2
 _MIDLINE_SHARE = 1 / 3  # A lesion with this much on each side belongs to neither.
-_MAX_SHARED, _MIN_ENCLOSED = 0.1, 0.4  # Of a lesion that was cut out, and of its rim.
-_OTHER_ZONE = {TRANSITION: PERIPHERAL, PERIPHERAL: TRANSITION}
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,7 @@ class Gland:
 
     @property
     def volume_ml(self) -> float:
-        return float(np.count_nonzero(self.mask) * _SPACING_MM**3 / 1000)
+        return float(np.count_nonzero(self.mask) * SPACING_MM**3 / 1000)
 
     @cached_property
     def centre_ras(self) -> Floats:
@@ -91,7 +85,7 @@ class Gland:
         return np.array([[right, anterior, 0], [-anterior, right, 0], [0, 0, 1]])
 
     def points_ras(self, mask: Mask) -> Floats:
-        return np.argwhere(mask)[:, ::-1] * _SPACING_MM + self.ijk_to_ras[:3, 3]
+        return np.argwhere(mask)[:, ::-1] * SPACING_MM + self.ijk_to_ras[:3, 3]
 
     def in_own_axes_mm(self, points_ras: Floats) -> Floats:
         """Anterior counts from the centre of each point's third, as a gland lies at a slant."""
@@ -102,7 +96,7 @@ class Gland:
     def level_of(self, points_ras: Floats) -> Floats:
         """The third of the gland's length, from 0 to 2, as an index of `LEVELS`."""
         slices = bounding_box(self.mask)[0]
-        k = (points_ras[..., 2] - self.ijk_to_ras[2, 3]) / _SPACING_MM + 0.5
+        k = (points_ras[..., 2] - self.ijk_to_ras[2, 3]) / SPACING_MM + 0.5
         return np.clip(3 * (k - slices.start) // (slices.stop - slices.start), 0, 2)
 
     def contains(self, points_ras: Floats) -> Mask:
@@ -125,7 +119,7 @@ class Gland:
             level if self.orientation_known else "",
             "anterior" if own_mm[:, 1].mean() > 0 else "posterior",
             zone,
-            max(float(self._inside_mm[voxels].min()) - _SPACING_MM / 2, 0.0),
+            max(float(self._inside_mm[voxels].min()) - SPACING_MM / 2, 0.0),
             is_inside,
         )
 
@@ -140,64 +134,12 @@ class Gland:
     def _inside_mm(self) -> Floats:
         from scipy.ndimage import distance_transform_edt
 
-        return distance_transform_edt(self.mask, _SPACING_MM).astype(np.float32)
+        return distance_transform_edt(self.mask, SPACING_MM).astype(np.float32)
 
     def _voxels_at(self, points_ras: Floats) -> tuple[Integers, ...]:
         """Points beyond the grid go to its edge, which is outside the gland."""
-        kji = np.rint((points_ras - self.ijk_to_ras[:3, 3]) / _SPACING_MM)[:, ::-1]
+        kji = np.rint((points_ras - self.ijk_to_ras[:3, 3]) / SPACING_MM)[:, ::-1]
         return tuple(kji.clip(0, np.subtract(self.mask.shape, 1)).astype(np.intp).T)
-
-
-def gland_among(
-    segments: Iterable[Segment], orientation_known: bool = True, chosen: Segment | None = None
-) -> Gland | None:
-    """The gland that these segments outline, if any.
-
-    It is `chosen`, or else the segment that is named "Prostate" or "Gland", or else its
-    peripheral and transition zones together. If only one of those two zones is outlined, the
-    rest of the gland is taken as the other.
-
-    Examples
-    --------
-    >>> cube = Segment("Prostate", np.ones((30, 30, 30), bool), np.eye(4))
-    >>> gland_among([cube])
-    <Gland: 27.0 ml>
-    """
-    from scipy.ndimage import binary_fill_holes
-
-    segments = list(segments)
-    wholes = [chosen] if chosen else [each for each in segments if is_gland(each.name)]
-    zones = [each for each in segments if zone_of(each.name) and each is not chosen]
-    wholes, zones = ([each for each in kind if each.mask.any()] for kind in (wholes, zones))
-    if chosen and not wholes:
-        raise ArfiError(f"Segment {chosen.name!r} is empty. Outline the gland in it first.")
-    if not wholes and not _OTHER_ZONE.keys() <= {zone_of(each.name) for each in zones}:
-        return None
-    shape, ijk_to_ras = _grid_around([*wholes, *zones])
-
-    def union(parts: Iterable[Segment]) -> Mask:
-        mask = np.zeros(shape, bool)
-        for region in (region_on(part, shape, ijk_to_ras) for part in parts):
-            mask[region.box] |= region.mask
-        return mask
-
-    by_zone = {
-        name: union(each for each in zones if zone_of(each.name) == name)
-        for name in sorted({zone_of(each.name) for each in zones})
-    }
-    mask = np.logical_or.reduce([union(wholes), *by_zone.values()])
-    if not mask.any():
-        return None
-    lesions = (union([each]) for each in segments if meaning_of(each.name).role is Role.LESION)
-    cut_out = np.logical_or.reduce(
-        [np.zeros(shape, bool), *(m for m in lesions if _is_cut_out(m, mask))]
-    )
-    if cut_out.any():
-        mask[cut_out] |= _within_hull(mask, np.argwhere(cut_out))
-    mask = binary_fill_holes(mask)
-    if by_zone:
-        by_zone = _filled_zones(mask, by_zone, cut_out)
-    return Gland(mask, by_zone, ijk_to_ras, orientation_known)
 
 
 def longest_diameter_mm(region: Region) -> float:
@@ -211,61 +153,3 @@ def longest_diameter_mm(region: Region) -> float:
     # The outermost centres lie inside the surface, on average by a quarter of a voxel each.
     voxel_mm = np.linalg.norm(region.ijk_to_ras[:3, :3], axis=0).min()
     return float(pdist(points_ras).max(initial=0) + voxel_mm / 2)
-
-
-def _is_cut_out(lesion: Mask, gland: Mask) -> bool:
-    """In a label map, and with Slicer's usual painting, a lesion leaves a hollow in the gland."""
-    from scipy.ndimage import binary_dilation
-
-    box = tuple(slice(max(axis.start - 2, 0), axis.stop + 2) for axis in bounding_box(lesion))
-    lesion, gland = lesion[box], gland[box]
-    if not lesion.any() or gland[lesion].mean() > _MAX_SHARED:
-        return False
-    return bool(gland[binary_dilation(lesion, iterations=2) & ~lesion].mean() > _MIN_ENCLOSED)
-
-
-def _filled_zones(gland: Mask, zones: dict[str, Mask], cut_out: Mask) -> dict[str, Mask]:
-    """A lesion that was cut out of the zones belongs to the nearest one."""
-    from scipy.spatial import KDTree
-
-    if len(drawn := _OTHER_ZONE.keys() & zones.keys()) == 1:
-        rest = gland & ~cut_out & ~np.logical_or.reduce(list(zones.values()))
-        zones = zones | {_OTHER_ZONE[drawn.pop()]: rest}
-    labels = np.select(list(zones.values()), list(range(1, len(zones) + 1)))
-    if (gaps := gland & cut_out & (labels == 0)).any() and labels.any():
-        zoned = np.argwhere(labels)
-        labels[gaps] = labels[tuple(zoned[KDTree(zoned).query(np.argwhere(gaps))[1]].T)]
-    return {name: labels == label for label, name in enumerate(zones, 1)}
-
-
-def _within_hull(mask: Mask, voxels: Integers) -> Mask:
-    from scipy.ndimage import binary_erosion
-    from scipy.spatial import ConvexHull
-
-    surface = np.argwhere(mask & ~binary_erosion(mask))
-    inside = np.ones(len(voxels), bool)
-    if len(surface) < 4:
-        return ~inside
-    for face in ConvexHull(surface, qhull_options="QJ").equations:
-        inside &= voxels @ face[:3] + face[3] < -0.5
-    return inside
-
-
-def _grid_around(segments: list[Segment]) -> tuple[tuple[int, ...], Floats]:
-    corners_ras = np.concatenate(
-        [
-            np.array([*product(*((a.start - 1, a.stop) for a in bounding_box(s.mask)[::-1]), [1])])
-            @ s.ijk_to_ras[:3].T
-            for s in segments
-        ]
-    )
-    if (size_mm := np.ptp(corners_ras, axis=0).max()) > _MAX_SIZE_MM:
-        raise ArfiError(
-            f"Segment {segments[0].name!r} and its zones span {size_mm:.0f} mm, which is no "
-            "prostate. Check the outline and its unit, or give it another name."
-        )
-    first = np.floor(corners_ras.min(axis=0) / _SPACING_MM) - 1
-    counts = np.ceil(corners_ras.max(axis=0) / _SPACING_MM) + 2 - first
-    ijk_to_ras = np.diag([_SPACING_MM] * 3 + [1.0])
-    ijk_to_ras[:3, 3] = first * _SPACING_MM
-    return tuple(counts.astype(int)[::-1]), ijk_to_ras

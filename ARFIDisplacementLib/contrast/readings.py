@@ -11,7 +11,8 @@ from ..core.region import Region, Segment
 from ..core.text import name_key
 from ..core.volume import Volume
 from ..formats.segmentation import Segmentation, read_segmentation
-from .gland import Gland, gland_among
+from .gland import Gland
+from .gland_outline import gland_among
 from .mirror import MIRROR, midline_reflection, mirror_image
 from .names import STIFF_REGION, Role, meaning_of, zone_of
 from .pairing import lesions_among, pair_segments

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import ARFIDisplacementLib as arfi
-from ARFIDisplacementLib.contrast.gland import gland_among
+from ARFIDisplacementLib.contrast.gland_outline import gland_among
 from ARFIDisplacementLib.scan_conversion import ScanConverter
 from ARFIDisplacementLib.simulation import random_patient
 

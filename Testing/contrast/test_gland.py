@@ -6,7 +6,8 @@ import pytest
 
 from ARFIDisplacementLib import ArfiError
 from ARFIDisplacementLib.contrast.findings import review_case
-from ARFIDisplacementLib.contrast.gland import gland_among, longest_diameter_mm
+from ARFIDisplacementLib.contrast.gland import longest_diameter_mm
+from ARFIDisplacementLib.contrast.gland_outline import gland_among
 from ARFIDisplacementLib.contrast.readings import Reading, read_gland
 from ARFIDisplacementLib.core.region import Segment, region_on
 from ARFIDisplacementLib.formats.segmentation import Segmentation

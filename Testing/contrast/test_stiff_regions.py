@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import distance_transform_edt
 
 from ARFIDisplacementLib import ArfiError, find_stiff_regions, read_segmentation
-from ARFIDisplacementLib.contrast.gland import gland_among
+from ARFIDisplacementLib.contrast.gland_outline import gland_among
 from ARFIDisplacementLib.contrast.stiff_regions import stiff_region_at
 from ARFIDisplacementLib.contrast.stiffness_map import _distance_mm
 from ARFIDisplacementLib.formats.segmentation import write_segmentation

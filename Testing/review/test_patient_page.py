@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from ARFIDisplacementLib import ArfiError, Volume, export_case, write_report
-from ARFIDisplacementLib.contrast.gland import gland_among
+from ARFIDisplacementLib.contrast.gland_outline import gland_among
 from ARFIDisplacementLib.core.region import region_on
 from ARFIDisplacementLib.figures import through
 from ARFIDisplacementLib.formats.segmentation import write_segmentation

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from ...contrast.gland import Gland, gland_among
+from ...contrast.gland import Gland
+from ...contrast.gland_outline import gland_among
 from ...contrast.names import Role, is_gland, meaning_of, zone_of
 from . import lesions
 from .layers import Layers
