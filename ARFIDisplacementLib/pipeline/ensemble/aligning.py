@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats, Mask
+from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.causes import Cause
 from ...estimators.loupas import angle
 from ...estimators.shift import change_per_um, phasor
 from .plane import PlaneEnsemble
 from .unwrapping import nearest_turn
-from .windows import EPSILON, box_mean, level_lines, lines_across
+from .windows import box_mean, level_lines, lines_across
 
 _WIDTH_MM, _MIN_LINES, _DEPTH_CELLS = 0.8, 3, 2
 _NOISE_COHERENCE = 0.35

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import EPSILON, Complexes, Floats
 from ...core.sampling import Sampling
 from ...estimators.kernels import box_sum
 from ...estimators.loupas import echo_rad_per_sample
 from ...estimators.shift import phasor, undo_shift
-from .windows import EPSILON
 
 _SMOOTHING_WAVELENGTHS = 12
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats, Mask
+from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.sampling import Sampling
 from ...estimators.loupas import angle
 from .carrier import Carrier
 from .frames import Frames
-from .windows import EPSILON, box_mean, lines_across, odd
+from .windows import box_mean, lines_across, odd
 
 _CELL_WAVELENGTHS = 4
 _STRIP_CELLS = 3

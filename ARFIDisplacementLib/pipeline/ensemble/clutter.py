@@ -7,10 +7,10 @@ to the square of the measured phase is (1 - p) / p, which is the relative error.
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from .echo_change import EchoChanges
 from .smoothing import polynomial_in_depth
-from .windows import EPSILON, box_mean, dilate, weighted_mean
+from .windows import box_mean, dilate, weighted_mean
 
 _SEEN_SHARE = 0.6  # A cell holds 2.5 speckles, and the fit of its phase and gain absorbs one.
 _MAX_RATIO, _MAX_SHEAR_RATIO = 0.22, 0.5  # Estimates that are 18% and 33% low.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats, Mask
+from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.sampling import Sampling
-from .windows import EPSILON, dilate, level_lines, lines_across, odd, weighted_mean
+from .windows import dilate, level_lines, lines_across, odd, weighted_mean
 
 MIN_CONFIDENCE = 0.45
 """What speckle reaches when it is about as strong as the noise."""

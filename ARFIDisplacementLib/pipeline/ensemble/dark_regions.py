@@ -9,12 +9,12 @@ Or their echo is so weak that the network would guess, from their darkness and t
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from ...core.causes import Cause
 from ...core.sampling import Sampling
 from ...estimators.components import Components
 from ...estimators.features import window_sum
-from .windows import EPSILON, dilate, lines_across, odd, weighted_mean
+from .windows import dilate, lines_across, odd, weighted_mean
 
 _MIN_COMPONENTS = 3
 _REGION_MM = 2.0

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats, Mask
+from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...estimators.loupas import angle
 from .cells import Cells
 from .path import Path
 from .smoothing import known
-from .windows import EPSILON, box_mean, weighted_mean
+from .windows import box_mean, weighted_mean
 
 _CELL_WAVELENGTHS = 2
 PATCH_MM = 1.1, 1.8

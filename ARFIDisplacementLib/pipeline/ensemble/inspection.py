@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core.acquisition import Acquisition
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from ...core.causes import Cause
 from .cells import Cells
 from .clutter import cluttered_cells
@@ -20,7 +20,6 @@ from .screening import Screen
 from .shadows import shadowed_cells
 from .still_echo import still_cells
 from .weak_echo import NOISE_COHERENCE, weak_cells
-from .windows import EPSILON
 
 _MIN_ECHO_SHARE = 0.05
 

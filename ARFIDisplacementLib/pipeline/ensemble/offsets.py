@@ -5,14 +5,13 @@ The sum is the same, but an estimator can then work where it is most accurate: n
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import EPSILON, Complexes, Floats
 from ...core.sampling import Sampling
 from ...estimators import Method
 from ...estimators.frame_pairs import Estimate, Estimator
 from ...estimators.loupas import loupas
 from ...estimators.shift import undo_shift
 from .plane import FramePair
-from .windows import EPSILON
 
 _STATED_WAVELENGTH_MM = 0.308
 _COARSE_KERNEL = {"kernel_wavelengths": 4, "kernel_lines": 5}

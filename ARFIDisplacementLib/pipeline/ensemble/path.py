@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from .cells import Cells
 from .schedule import Schedule
 from .unwrapping import path_rad
-from .windows import EPSILON
 
 _PUSHED_MS = 1.0
 _MAX_COHERENCE = 0.999

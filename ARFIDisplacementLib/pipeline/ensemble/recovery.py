@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import EPSILON, Floats
 from .path import Path, pushed_frames
 from .schedule import SLOWEST_RECOVERY_MS, Schedule
 from .smoothing import line_means
-from .windows import EPSILON
 
 _MIN_CHI_SQUARED = 9.0  # Three standard errors.
 _MAX_SHARE_OF_EFFECT = 0.75  # Beyond this, the frames are too much alike to separate the two.

@@ -5,10 +5,10 @@ A push moves tissue away from the probe. Data that says otherwise has conjugated
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import EPSILON, Floats
 from .path import Path
 from .smoothing import known, line_means, unit_variance
-from .windows import EPSILON, lines_across, weighted_mean
+from .windows import lines_across, weighted_mean
 
 _MIN_PUSH_UM = 0.1  # A sixtieth of the usual displacement.
 _WEAK_PUSH_UM = 1.0

@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import Mask
+from ...core.arrays import EPSILON, Mask
 from .cells import Cells
 from .weak_echo import NOISE_COHERENCE
-from .windows import EPSILON, box_mean, dilate
+from .windows import box_mean, dilate
 
 _BASELINE_CANDIDATES = 3
 # Losses of coherence, beyond those of noise.

@@ -6,9 +6,9 @@ be as dark and as stiff, but it does not follow a line for a centimetre.
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from .echo_change import EchoChanges
-from .windows import EPSILON, box_mean, dilate, weighted_mean
+from .windows import box_mean, dilate, weighted_mean
 
 _MAX_WIDTH_MM = 4.0
 _PATCH_MM, _STRIP_MM, _LENGTH_MM = (0.5, 3.0), (0.5, 7.0), (0.0, 12.0)

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import legendre
 
-from ...core.arrays import Floats
+from ...core.arrays import EPSILON, Floats
 from .cells import Cells
-from .windows import EPSILON, weighted_mean
+from .windows import weighted_mean
 
 _RIDGE = np.array([1e-9, 1e-5, 1e-4, 1e-4, 1e-4])
 _DEPTH_PER_TERM_MM, _MAX_DEPTH_DEGREE = 10, 4

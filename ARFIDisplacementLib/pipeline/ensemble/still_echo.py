@@ -10,10 +10,10 @@ from itertools import chain
 
 import numpy as np
 
-from ...core.arrays import Mask
+from ...core.arrays import EPSILON, Mask
 from .echo_change import EchoChanges, Measurement
 from .push_extent import is_motion_expected, is_single_push
-from .windows import EPSILON, dilate, weighted_mean
+from .windows import dilate, weighted_mean
 
 # Width by depth: a patch, a single line, and a thin layer.
 _WINDOWS_MM = (1.1, 1.8), (0.0, 6.0), (4.0, 0.0)

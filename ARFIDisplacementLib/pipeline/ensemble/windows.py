@@ -4,13 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats, Mask
+from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.sampling import Sampling
 from ...estimators.kernels import box_sum
 from ...estimators.loupas import angle
-
-EPSILON = np.float32(1e-30)
-"""Added to a divisor, so that no echo at all gives zero."""
 
 
 def lines_across(width_mm: float, sampling: Sampling, at_least: int) -> float:
