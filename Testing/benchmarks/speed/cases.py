@@ -45,15 +45,15 @@ class Bench:
     def sizes(self):
         return {"One plane": Size(1), "Full case": self.full}
 
-    def simulate(self, planes):
+    def simulate(self, planes, *options):
         """Gives the patient's file, with its segmentation beside it, and the time and memory."""
-        path = self._patient_path(planes)
-        patient = ["patient", "--seed", PATIENT_SEED, "--troubled", "--full-size"]
+        path = self._patient_path(planes, *options)
+        patient = ["patient", "--seed", PATIENT_SEED, "--troubled", "--full-size", *options]
         return path, arfi("simulate", *patient, "--planes", planes, "--out", path)
 
-    def patient(self, planes):
-        path = self._patient_path(planes)
-        return path if path.exists() else self.simulate(planes)[0]
+    def patient(self, planes, *options):
+        path = self._patient_path(planes, *options)
+        return path if path.exists() else self.simulate(planes, *options)[0]
 
     def process(self, case, *options):
         """Gives the result's folder, and the time and memory."""
@@ -65,8 +65,8 @@ class Bench:
         folder = self._result_path(case := self.patient(planes), *options)
         return folder if folder.exists() else self.process(case, *options)[0]
 
-    def _patient_path(self, planes):
-        return self.inputs / f"patient-{planes}.h5"
+    def _patient_path(self, planes, *options):
+        return self.inputs / f"patient-{planes}{''.join(options)}.h5"
 
     def _result_path(self, case, *options):
         return self.scratch / f"{case.stem}{''.join(options)}"

@@ -15,6 +15,7 @@ def run(bench):
     full, few = bench.patient(bench.planes), bench.planes // 10
     runs = {
         "One plane": [bench.patient(1)],
+        "One plane, with shear waves": [bench.patient(1, "--shear-wave"), "--shear-wave"],
         "Full case": [full],
         "Full case, all times": [full, "--all-times"],
         f"{few} planes": [bench.native_file(Size(few))],
