@@ -12,6 +12,7 @@ import click
 from .. import __version__
 from ..core.errors import OUT_OF_MEMORY, ArfiError
 from ..executors.allocator import reuse_freed_memory
+from ..executors.threads import keep_blas_on_one_thread
 from ._terminal import spell_out_missing_characters
 
 _INTERRUPTED_STATUS = 130
@@ -40,6 +41,10 @@ class PlainErrors(click.Group):
 
 
 class _Commands(PlainErrors):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        keep_blas_on_one_thread()
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in iter_modules(__path__) if module.name[0] != "_")
 

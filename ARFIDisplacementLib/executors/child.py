@@ -17,6 +17,7 @@ from typing import Any
 
 from ..core.errors import OUT_OF_MEMORY, ArfiError
 from .allocator import reuse_freed_memory
+from .threads import keep_blas_on_one_thread
 
 KEY_VARIABLE = "ARFI_WORKER_KEY"
 GREETING = b"ARFI worker at "
@@ -27,6 +28,7 @@ _CONNECT_TIMEOUT_S = 60
 def main() -> None:
     """Run the calls that the parent sends, until it closes the connection or dies."""
     reuse_freed_memory()
+    keep_blas_on_one_thread()
     connection = _connect()
     sys.path[:0] = connection.recv()
     import cloudpickle

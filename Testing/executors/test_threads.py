@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from ARFIDisplacementLib.executors.threads import for_each, in_order
@@ -21,3 +24,13 @@ def test_every_item_is_done_once(count):
 def test_an_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         for_each(lambda item: 1 / item, range(-20, 20), threads=2)
+
+
+def test_the_command_keeps_blas_on_one_thread(monkeypatch, pytestconfig):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    code = (
+        "import os; from ARFIDisplacementLib.cli import main; "
+        "main(['--version'], standalone_mode=False); print(os.environ['OPENBLAS_NUM_THREADS'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath)
+    assert printed.split()[-1] == b"1"
