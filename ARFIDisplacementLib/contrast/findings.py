@@ -89,8 +89,10 @@ class Review:
     def rms_difference_um(self) -> dict[tuple[str, str], float]:
         """For each pair of methods, over the voxels valid in all methods."""
         arrays = {method: volume.array for method, volume in self.displacement.items()}
+        if len(arrays) < 2:
+            return {}
         valid = np.logical_and.reduce([np.isfinite(array) for array in arrays.values()])
-        if len(arrays) < 2 or not valid.any():
+        if not valid.any():
             return {}
         values = {method: array[valid] for method, array in arrays.items()}
         return {
