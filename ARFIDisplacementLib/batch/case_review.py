@@ -4,15 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..core.errors import ArfiError
 from ..core.files.manifest import Manifest
 from ..core.files.outputs import replacing_files
 from ..core.region import Segment
 from ..core.volume import Volume
 from ..figures.beside import Beside
-from ..formats.transform import read_transform
+from ..formats.transform import onto_case
 from ..result import Result
 from ..review import review_case
 from ..review.export import export_case
@@ -74,12 +72,9 @@ def _beside(files: Companions, result: Result) -> Beside | None:
         if files.beside_transform or files.case_transform:
             raise ArfiError("A transform needs a volume to move. Fill in the column 'beside'.")
         return None
-    of_beside, of_case = (
-        read_transform(each) if each else np.eye(4)
-        for each in (files.beside_transform, files.case_transform)
-    )
+    transform = onto_case(files.beside_transform, files.case_transform)
     volume = Volume.read(files.beside)
-    moved = replace(volume, ijk_to_ras=np.linalg.solve(of_case, of_beside @ volume.ijk_to_ras))
+    moved = replace(volume, ijk_to_ras=transform @ volume.ijk_to_ras)
     return beside_layer(result, moved, files.beside_title or BESIDE_TITLE)
 
 

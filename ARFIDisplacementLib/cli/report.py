@@ -100,15 +100,10 @@ def command(
         )
     if len(backgrounds) not in (0, 1, len(lesions)):
         raise click.UsageError("Give --background once, or once for each --lesion.")
-    import numpy as np
-
-    from ..formats.transform import read_transform
+    from ..formats.transform import onto_case
     from ..review import Reading, write_report
 
-    of_beside, of_case = (
-        read_transform(each) if each else np.eye(4) for each in (beside_transform, case_transform)
-    )
-    onto_case = np.linalg.solve(of_case, of_beside) if beside_transform or case_transform else None
+    transforms = beside_transform, case_transform
     pair = zip if len(backgrounds) > 1 else product
     pairs = list(pair(lesions or [None], backgrounds or [None]))
     files = (*segmentations, *further_segmentations)
@@ -124,7 +119,7 @@ def command(
             quantities=quantities,
             gland=gland_file,
             beside=beside,
-            beside_transform=onto_case,
+            beside_transform=onto_case(*transforms) if any(transforms) else None,
             beside_title=beside_title,
             title=title,
             time_ms=time_ms,

@@ -18,6 +18,12 @@ _CURE = (
 )
 
 
+def onto_case(own_file: Path | None, case_file: Path | None) -> Floats:
+    """What moves a volume onto a case, from the transforms that each lies under, if any."""
+    own, of_case = (read_transform(each) if each else np.eye(4) for each in (own_file, case_file))
+    return np.linalg.solve(of_case, own)
+
+
 def read_transform(path: str | PathLike[str]) -> Floats:
     """The 4 x 4 RAS matrix that Slicer shows for this file: it moves what lies under it."""
     path = Path(path)
