@@ -30,7 +30,7 @@ class MeasureSection(Section):
             ui.addLesionButton, "clicked()", lambda: self.logic.editSegment(self.case.add_lesion())
         )
         self.on(ui.findButton, "clicked()", lambda: self.logic.findStiffRegions(wait=False))
-        self.on(ui.clickRegionButton, "clicked()", lambda: self.case.pick_stiff_region())
+        self.on(ui.clickRegionButton, "clicked()", lambda: self.logic.presenter.pick_stiff_region())
         self.onClickedEntry(ui.lesionList, lambda segment: self.case.go_to(segment))
         self.on(ui.exportButton, "clicked()", self._export)
         self.on(ui.editButton, "clicked()", self.logic.editSegment)

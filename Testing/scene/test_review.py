@@ -60,7 +60,7 @@ def test_found_regions_become_segments_once_and_are_measured_against_their_mirro
 
 def test_one_click_outlines_the_region_under_it(presenter, case):
     case.set_transform(transform := phantom.rigid(case.record.scene))
-    case.pick_stiff_region()
+    presenter.pick_stiff_region()
     interaction = case.record.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
     assert interaction.GetCurrentInteractionMode() == interaction.Place
     assert not interaction.GetPlaceModePersistence()

@@ -11,6 +11,7 @@ from ...contrast.names import STIFF_REGION
 from ...core.region import Segment, region_on
 from . import bridge, lesions
 from .layers import Layers
+from .segments import cropped
 
 CLICK = "click"
 
@@ -25,7 +26,7 @@ def add_regions(layers: Layers, segments: Sequence[Segment]) -> list[str]:
         if id_ in lesions.lesion_ids(layers) or name.startswith(STIFF_REGION)
     ]
     free_names = (name for n in count(1) if (name := f"{STIFF_REGION} {n}") not in names.values())
-    for segment in segments:
+    for segment in map(cropped, segments):
         region = region_on(segment, grid.shape, grid.ijk_to_ras)
         if not any(
             region.volume_mm3 - region.without(other).volume_mm3

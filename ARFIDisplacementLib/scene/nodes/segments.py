@@ -74,11 +74,20 @@ def segment_moved(
 
 def write_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str, segment: Segment) -> None:
     """Replace a segment's voxels, given in the node's frame. No other segment changes."""
+    segment = cropped(segment)
     image = bridge.to_image(segment.mask.astype(np.uint8), slicer.vtkOrientedImageData)
     image.SetImageToWorldMatrix(bridge.to_vtk_matrix(segment.ijk_to_ras))
     node.GetSegmentation().SeparateSegmentLabelmap(segment_id)
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE)
+
+
+def cropped(segment: Segment) -> Segment:
+    """With only as many voxels as hold it, and at least one."""
+    mask = segment.mask
+    box = bounding_box(mask) if mask.any() else (slice(0, 1),) * 3
+    ijk_to_ras = bridge.shifted(segment.ijk_to_ras, [axis.start for axis in box[::-1]])
+    return replace(segment, voxels=mask[box].copy(), ijk_to_ras=ijk_to_ras, label=None)
 
 
 def use_lattice(
@@ -146,10 +155,8 @@ def _own_segment(
     image, matrix = segment.GetRepresentation(LABELMAP), vtkMatrix4x4()
     image.GetImageToWorldMatrix(matrix)
     mask = bridge.from_image(image) == segment.GetLabelValue()
-    box = bounding_box(mask) if mask.any() else (slice(0, 1),) * 3
-    first_ijk = np.add(image.GetExtent()[::2], [axis.start for axis in box[::-1]])
-    ijk_to_ras = bridge.shifted(bridge.from_vtk_matrix(matrix), first_ijk)
-    return Segment(segment.GetName(), mask[box].copy(), ijk_to_ras, segment.GetColor())
+    ijk_to_ras = bridge.shifted(bridge.from_vtk_matrix(matrix), image.GetExtent()[::2])
+    return cropped(Segment(segment.GetName(), mask, ijk_to_ras, segment.GetColor()))
 
 
 def _as_labelmap(

@@ -5,9 +5,11 @@ Closing one cancels it, so neither a failure nor a cancel leaves a trace.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ...contrast.stiff_regions import stiff_region_in
 from ...core.errors import ArfiError
 from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
@@ -111,21 +113,25 @@ class Activities:
         )
         then(path)
 
-    def find(self, case: Case, point_ras: Sequence[float] | None) -> Activity:
-        """In the overlay's method: all stiff regions, or the one at a point of the world."""
-        layers, result = case.layers, case.result
-        layers.require_unedited()
-        method = result.key(case.state.overlay).method
-        regions = yield from self._in_child(
-            tasks.find,
-            layers.archive.path,
-            layers.time_ms,
-            method if method in result.methods else None,
-            case.gland,
-            None if point_ras is None else found.in_result_frame(layers, point_ras),
-        )
+    def find(self, case: Case) -> Activity:
+        regions = yield from self._in_child(tasks.find, *_searched(case), case.gland)
         if case.node.GetScene():
             case.add_stiff_regions(regions)
+
+    def prepare_clicks(self, case: Case) -> Activity:
+        """The slow part of outlining. It serves every click until the picture changes."""
+        if (searched := _searched(case)) not in case.stiffness:
+            case.stiffness = {searched: (yield from self._in_child(tasks.map_stiffness, *searched))}
+            import_module("scipy.spatial")  # The first outline's diameter would wait 0.2 s for it.
+
+    def outline_at(self, case: Case, point_ras: Sequence[float]) -> Activity:
+        """The stiff region at a point of the world."""
+        while case.node.GetScene() and _searched(case) not in case.stiffness:
+            yield from self.prepare_clicks(case)
+        if case.node.GetScene():
+            stiffness = case.stiffness[_searched(case)]
+            own_ras = found.in_result_frame(case.layers, point_ras)
+            case.add_stiff_regions([stiff_region_in(stiffness, case.result, own_ras, case.gland)])
 
     def export(self, case: Case, folder: Path) -> Activity:
         """Where the views show the case, so that it fits what it was registered to."""
@@ -155,6 +161,13 @@ class Activities:
                 fraction, step = job.progress
                 yield _JOB_SHARE * fraction, step
             return job.outcome()
+
+
+def _searched(case: Case) -> tuple[Path, float, str | None]:
+    """The result, the time shown and the overlay's method."""
+    case.layers.require_unedited()
+    method = case.result.key(case.state.overlay).method
+    return case.layers.archive.path, case.layers.time_ms, method or None
 
 
 def _converted(archive: Archive, also: Collection[str] = ()) -> Activity:

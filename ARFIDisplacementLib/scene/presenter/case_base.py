@@ -1,11 +1,12 @@
 """What viewing and measuring a case both work on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import slicer
 
 from ...contrast.gland import Gland
+from ...contrast.stiffness_map import StiffnessMap
 from ...result import Result
 from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
@@ -24,6 +25,8 @@ class CaseBase:
         self.updater = Updater(self.layers, wake)
         self.search: tuple[int, int] | None = None
         """How many stiff regions the last search found, and how many of those were new."""
+        self.stiffness: dict[Hashable, StiffnessMap] = {}
+        """The map in which clicks were last outlined, by what it was made from."""
         self._looked_at_ras: tuple[float, ...] | None = None
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ from ...core.region import Segment, region_on
 from ..nodes import found, lesions, mirror
 from ..nodes.record import MIRROR
 from ..nodes.segments import find_segment
-from ..views import plots, slices, three_d
+from ..views import slices, three_d
 from ..views.layout import SLICE_VIEWS
 from ..views.measurements import Measurement
 from .case_base import CaseBase
@@ -47,11 +47,6 @@ class Measuring(CaseBase):
             if has_midline and all(isinstance(each, ArfiError) for each in pairs):
                 self.mirror()
             self.go_to(added[0])
-
-    def pick_stiff_region(self) -> None:
-        """Let the next click in a slice view outline the stiff region under it."""
-        with self.updater.changing():
-            plots.start_placing(self.layers, found.click_node(self.layers), repeatedly=False)
 
     def go_to(self, segment: str) -> None:
         """Slice through a segment, given by name or ID. An empty one leaves the views alone."""

@@ -15,6 +15,7 @@ from ...executors import Job
 from ...result import RESULT_FILE
 from ..nodes import found
 from ..nodes.observers import Observers
+from ..views import plots
 from .activities import Activities
 from .case import Case
 from .open_cases import OpenCases
@@ -105,7 +106,18 @@ class Presenter(OpenCases):
 
     def find(self, point_ras: Sequence[float] | None = None) -> None:
         """Outline the current case's stiff regions, or the one at a point."""
-        self.work.start(self._activities.find(self._require_idle_case(), point_ras))
+        case = self._require_idle_case()
+        if point_ras is None:
+            self.work.start(self._activities.find(case))
+        else:
+            self.work.start(self._activities.outline_at(case, point_ras))
+
+    def pick_stiff_region(self) -> None:
+        """Let the next click in a slice view outline the stiff region under it."""
+        case = self._require_idle_case()
+        with case.updater.changing():
+            plots.start_placing(case.layers, found.click_node(case.layers), repeatedly=False)
+        self.work.start(self._activities.prepare_clicks(case))  # While the user aims.
 
     def export(self, folder: str | PathLike[str]) -> None:
         path = Path(folder).expanduser().absolute()
@@ -158,7 +170,7 @@ class Presenter(OpenCases):
 
     def _answer_click(self) -> None:
         if (case := self.case) and (point_ras := found.take_click(case.layers)):
-            self.work.start(self._activities.find(case, point_ras))
+            self.work.start(self._activities.outline_at(case, point_ras))
 
     def _require_idle_case(self) -> Case:
         self.work.require_idle()  # The current case may be about to change.

@@ -12,6 +12,7 @@ from ...core.settings import Settings
 if TYPE_CHECKING:
     from ...contrast.gland import Gland
     from ...contrast.stiff_regions import StiffRegion
+    from ...contrast.stiffness_map import StiffnessMap
     from ...core.arrays import Floats
     from ...core.region import Segment
     from ...core.volume import Volume
@@ -94,21 +95,25 @@ def report(
 
 
 def find(
-    stored: Path,
-    time_ms: float,
-    method: str | None,
-    gland: Gland | None,
-    point_ras: list[float] | None,
-    progress: Progress,
+    stored: Path, time_ms: float, method: str | None, gland: Gland | None, progress: Progress
 ) -> list[StiffRegion]:
-    from ...contrast.stiff_regions import find_stiff_regions, stiff_region_at
+    from ...contrast.stiff_regions import find_stiff_regions
     from ...result import Result
 
     progress(0.0, "Finding stiff regions")
-    result = Result.load(stored).at(time_ms)
-    if point_ras:
-        return [stiff_region_at(result, point_ras, gland, method=method)]
-    return find_stiff_regions(result, gland, method=method)
+    return find_stiff_regions(Result.load(stored).at(time_ms), gland, method=method)
+
+
+def map_stiffness(
+    stored: Path, time_ms: float, method: str | None, progress: Progress
+) -> StiffnessMap:
+    from ...contrast.stiffness_map import StiffnessMap
+    from ...result import Result
+
+    progress(0.0, "Preparing to outline")
+    stiffness = StiffnessMap.of(Result.load(stored).at(time_ms), method)
+    _ = stiffness.seeds  # Found here, and not at the first click.
+    return stiffness
 
 
 def export(
