@@ -33,6 +33,7 @@ class Session:
         from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
         self._waiting, self._failure = False, ""
+        self._drawn_progress: object = None
         self._resources = ExitStack()
         if not slicer.app.layoutManager():
             self._resources.enter_context(layout.without_a_window(slicer.mrmlScene))
@@ -48,8 +49,9 @@ class Session:
         return panel_state(self.presenter)
 
     def wake(self) -> None:
-        if not self._timer.active:
-            self._timer.start(_FRAME_MS if self.presenter.playing else _STEP_MS)
+        """Something has changed, which the next step will draw."""
+        self._drawn_progress = None
+        self._schedule()
 
     def wait(self) -> None:
         """Finish the queued work while the GUI stays live. Failures go to the caller."""
@@ -65,6 +67,23 @@ class Session:
         self._resources.close()
         self._timer.stop()
 
+    def _schedule(self) -> None:
+        from ARFIDisplacementLib.executors.background import has_background_work
+
+        pause_ms = _FRAME_MS if self.presenter.playing else _STEP_MS
+        if has_background_work():  # It advances only during steps.
+            self._timer.start(0)
+        elif not self._timer.active:
+            self._timer.start(pause_ms)
+
+    def _draw(self) -> None:
+        """While work goes on and nothing changes, drawing would only take its time."""
+        progress = self.presenter.busy, self.presenter.work.progress
+        if progress != self._drawn_progress or not self._timer.active:
+            self._drawn_progress = progress
+            for draw in listeners:
+                draw()
+
     def _step(self) -> None:
         if slicer.mrmlScene.IsBatchProcessing():  # A scene that is loading has half of its nodes.
             self.wake()
@@ -73,7 +92,7 @@ class Session:
         with errorsShown():
             try:
                 if self._waiting or self.presenter.step():
-                    self.wake()
+                    self._schedule()
             except Exception as error:
                 if repr(error) == previous and not self.presenter.busy:
                     self._timer.stop()  # Or the same message would pile up without end.
@@ -82,8 +101,7 @@ class Session:
                     self.wake()  # Other work may still be queued.
                     raise
             finally:
-                for draw in listeners:
-                    draw()
+                self._draw()
 
 
 @cache

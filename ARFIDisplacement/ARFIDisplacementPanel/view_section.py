@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
 
 
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "< 0.1%"
+
+
 class ViewSection(Section):
     def wire(self) -> None:
         ui = self.ui
@@ -44,12 +48,14 @@ class ViewSection(Section):
         self.on(
             ui.timeSlider,
             "valueChanged(int)",
-            lambda index: self.case.set_time(self.case.result.times_ms.item(index)),
+            lambda index: self.case.set_time(self.case.result.times_ms.item(index), wait=False),
         )
         self.on(ui.playButton, "toggled(bool)", self.logic.play)
         self.on(ui.pickButton, "clicked()", lambda: self.case.pick_point())
         self.on(ui.unpickButton, "clicked()", lambda: self.case.plot_line(None))
-        self.on(ui.curvesCheck, "toggled(bool)", lambda shown: self.case.plot_curves(shown))
+        self.on(
+            ui.curvesCheck, "toggled(bool)", lambda shown: self.case.plot_curves(shown, wait=False)
+        )
 
     def show(self, state: PanelState) -> None:
         ui, has_times = self.ui, len(state.times_ms) > 1
@@ -71,7 +77,7 @@ class ViewSection(Section):
             self.put(control, visible=bool(state.besides.titles))
         self.offer(ui.comparedCombo, state.comparisons.titles, state.comparisons.chosen)
         self.put(ui.comparedCombo, visible=len(state.comparisons.titles) > 1)
-        causes = [f"{cause} {share:.1%}" for cause, share in state.missing_shares.items()]
+        causes = [f"{cause} {_percent(share)}" for cause, share in state.missing_shares.items()]
         text = _("Samples without an estimate: {causes}.").format(causes=", ".join(causes))
         self.put(ui.causesLabel, text=text, visible=bool(causes))
         self.put(ui.opacitySlider, value=round(100 * state.opacity))

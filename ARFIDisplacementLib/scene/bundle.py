@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import slicer
 
 from ..core.errors import ArfiError
 from ..core.files.atomic import atomic_file
 from ..core.files.windows import utf8_file_names
-from ..core.region import Segment, region_on
+from ..core.region import Segment
 from ..result import Result
 from .headless import headless_application
 from .nodes import lesions
@@ -20,7 +20,6 @@ from .nodes.archive import Archive
 from .nodes.layers import main_names
 from .nodes.record import new_case_node, storable
 from .presenter.case import Case
-from .views import slices
 
 _NAME_CHARACTERS = 32
 
@@ -32,7 +31,7 @@ def write_bundle(
     name: str | None,
     read_options: Mapping[str, Any] | None,
 ) -> None:
-    source = result.provenance.source or ""
+    result, source = result.rounded(), result.provenance.source or ""
     with headless_application() as application, atomic_file(path.absolute()) as draft:
         scene = application.GetMRMLScene()
         case = Case(new_case_node(scene, name or Path(source).stem or "ARFI"))
@@ -46,7 +45,8 @@ def write_bundle(
         case.set_result(archive, result, {name: result.volume(name) for name in main_names(result)})
         case.add_segments(segments)
         case.measure()
-        _look_at_first_lesion(case)
+        for segment_id in lesions.lesion_ids(case.layers)[:1]:
+            case.go_to(segment_id)
         case.updater.close()
         with TemporaryDirectory(prefix="arfi-scene-") as scratch:
             folder = Path(scratch, _plain(path.stem))
@@ -75,19 +75,12 @@ def _zip(folder: Path, path: Path) -> None:
     """An .mrb is a ZIP of that folder. On Windows, MRML's own takes ASCII paths only."""
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for each in [folder, *sorted(folder.rglob("*"))]:
-            archive.write(each, each.relative_to(folder.parent))
+            is_compressed = each.suffix == ".nrrd"
+            archive.write(
+                each, each.relative_to(folder.parent), ZIP_STORED if is_compressed else None
+            )
 
 
 def _plain(name: str) -> str:
     """A short file name that every system allows. MRML numbers those that are alike."""
     return "ARFI_" + re.sub(r"[^A-Za-z0-9]+", "_", name)[-_NAME_CHARACTERS:]
-
-
-def _look_at_first_lesion(case: Case) -> None:
-    grid = case.result.grid
-    for segment_id in lesions.lesion_ids(case.layers)[:1]:
-        region = region_on(
-            lesions.in_result_frame(case.layers, segment_id), grid.shape, grid.ijk_to_ras
-        )
-        if region.mask.any():
-            slices.aim(case.layers, tuple(region.centre_ras))

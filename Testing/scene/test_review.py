@@ -7,6 +7,7 @@ import slicer
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.formats.transform import read_transform
 from ARFIDisplacementLib.scene.nodes import beside, bridge, lesions, mirror
+from ARFIDisplacementLib.scene.presenter import tasks
 from ARFIDisplacementLib.scene.views import slices
 from Testing.review.pages import Page
 
@@ -68,6 +69,16 @@ def test_one_click_outlines_the_region_under_it(presenter, case):
     presenter.wait()
     assert case.measure()[0].longest_diameter_mm == pytest.approx(9, abs=1)
     assert case.get("click").GetNumberOfControlPoints() == 0
+
+
+def test_clicks_share_one_stiffness_map_until_the_time_changes(presenter, case, monkeypatch):
+    made, make = [], tasks.map_stiffness
+    monkeypatch.setattr(tasks, "map_stiffness", lambda *a: made.append(a[1]) or make(*a))
+    for time_ms in (0.5, 0.5, 0.25):
+        case.set_time(time_ms)
+        presenter.find(LESION_RAS)
+        presenter.wait()
+    assert made == [0.5, 0.25]
 
 
 def test_the_midline_follows_the_gland_until_the_user_moves_it(case):

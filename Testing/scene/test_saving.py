@@ -38,6 +38,16 @@ def test_a_bundle_opens_on_its_lesion_without_the_extension(application, scene, 
     assert found.cnr == pytest.approx(phantom.true_cnr("cnn"), rel=0.01)
 
 
+def test_a_bundle_holds_rounded_volumes_that_compress(scene, bundle):
+    assert scene.ReadFromMRB(str(bundle), True)
+    node = scene.GetFirstNodeByName("Patiënt <1> CNN displacement")
+    saved_um = bridge.volume_of(node).array
+    exact_um = phantom.known_result().volume("cnn").array
+    np.testing.assert_allclose(saved_um, exact_um, rtol=0, atol=phantom.STORED_TO_UM)
+    np.testing.assert_array_equal(saved_um, np.round(saved_um * 2048) / 2048)
+    assert node.GetStorageNode().GetUseCompression()
+
+
 def test_a_point_target_is_read_back_in_place_in_both_volumes(scene, tmp_path):
     result, target = phantom.known_result(), np.zeros(phantom.FAN.shape, np.float32)
     target[31:34, 19:22, 51:54] = 1

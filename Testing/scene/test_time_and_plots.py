@@ -1,11 +1,17 @@
 """The time slider, and the plots of a line, a point and the segments."""
 
+import threading
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ARFIDisplacementLib.core.errors import ArfiError
+from ARFIDisplacementLib.result import Result
+from ARFIDisplacementLib.scene.nodes.archive import Archive
 from ARFIDisplacementLib.scene.presenter.panel_state import panel_state
 from ARFIDisplacementLib.scene.views.plots import _axis_range
 
@@ -28,6 +34,14 @@ def plotted(scene):
     return found
 
 
+def times_shown(presenter):
+    """Each time that comes onto the screen, until there is no more work."""
+    shown_ms = presenter.case.state.time_ms
+    while presenter.step():
+        if shown_ms != (shown_ms := presenter.case.state.time_ms):
+            yield shown_ms
+
+
 def test_a_time_step_converts_what_is_shown_at_once_and_the_rest_later(
     application, presenter, segmented_case
 ):
@@ -48,10 +62,36 @@ def test_a_time_step_converts_what_is_shown_at_once_and_the_rest_later(
         case.set_time(7)
 
 
+def test_a_dragged_slider_skips_times_and_never_converts_on_the_gui_thread(
+    presenter, segmented_case, monkeypatch
+):
+    threads, convert = set(), Result.volume
+    monkeypatch.setattr(
+        Result, "volume", lambda *given: threads.add(threading.current_thread()) or convert(*given)
+    )
+    for time_ms in (1.0, 0.5, 0.25):
+        segmented_case.set_time(time_ms, wait=False)
+    assert (segmented_case.state.time_ms, panel_state(presenter).time_index) == (0.5, 0)
+    assert list(times_shown(presenter)) == [1.0, 0.25]
+    (row,) = panel_state(presenter).measurements
+    assert row.by_method["cnn"].background.mean == pytest.approx(0.5 * 8, abs=0.01)
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def test_a_rerun_shows_nothing_that_was_prepared_from_the_former_result(presenter, case):
+    archive, result = Archive(), phantom.known_result()
+    replace(result, maps={key: 2 * each for key, each in result.maps.items()}).save(archive.path)
+    doubled = Result.load(archive.path)
+    case.set_result(archive, doubled, {name: doubled.volume(name) for name in case.layers.volumes})
+    case.set_time(1.0)
+    shown = phantom.bridge.volume_of(case.volume("cnn")).array
+    np.testing.assert_array_equal(shown, doubled.volume("cnn", 1.0).array)
+
+
 def test_playing_loops_over_the_times_and_shows_no_stale_cnr(presenter, segmented_case):
     presenter.play(True)
-    seen_ms = [presenter.step() and segmented_case.state.time_ms for _ in range(4)]
-    assert seen_ms == [1.0, 0.25, 0.5, 1.0]
+    assert list(islice(times_shown(presenter), 4)) == [1.0, 0.25, 0.5, 1.0]
     assert not panel_state(presenter).measurements
     presenter.play(False)
     presenter.wait()

@@ -1,19 +1,14 @@
-"""Stiff regions as segments, and the click that asks for one."""
+"""Stiff regions as segments."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
-import slicer
-
 from ...contrast.names import STIFF_REGION
 from ...core.region import Segment, region_on
-from . import bridge, lesions
+from . import lesions
 from .layers import Layers
 from .segments import cropped
-
-CLICK = "click"
 
 
 def add_regions(layers: Layers, segments: Sequence[Segment]) -> list[str]:
@@ -21,7 +16,7 @@ def add_regions(layers: Layers, segments: Sequence[Segment]) -> list[str]:
     grid, added = layers.result.grid, []
     names = lesions.drawn_segments(layers)
     outlined = [
-        region_on(lesions.in_result_frame(layers, id_), grid.shape, grid.ijk_to_ras)
+        lesions.region_of(layers, id_)
         for id_, name in names.items()
         if id_ in lesions.lesion_ids(layers) or name.startswith(STIFF_REGION)
     ]
@@ -37,32 +32,3 @@ def add_regions(layers: Layers, segments: Sequence[Segment]) -> list[str]:
     if (chosen := layers.record.state.lesions) is not None:
         layers.record.update(lesions=[*chosen, *added])
     return added
-
-
-def click_node(layers: Layers) -> slicer.vtkMRMLMarkupsFiducialNode:
-    if (node := layers.record.get(CLICK)) is None:
-        node = layers.record.add(CLICK, "vtkMRMLMarkupsFiducialNode", "click")
-        node.CreateDefaultDisplayNodes()
-        node.GetDisplayNode().SetPointLabelsVisibility(False)
-    return node
-
-
-def take_click(layers: Layers) -> tuple[float, ...] | None:
-    """Where the user has just clicked, in the world. The point under the cursor is no click."""
-    node = layers.record.get(CLICK)
-    for n in range(node.GetNumberOfControlPoints() if node else 0):
-        if node.GetNthControlPointPositionStatus(n) == node.PositionDefined:
-            point_ras = tuple(node.GetNthControlPointPositionWorld(n))
-            node.RemoveAllControlPoints()
-            return point_ras
-    return None
-
-
-def in_result_frame(layers: Layers, world_ras: Sequence[float]) -> list[float]:
-    own_ras = bridge.transform_between(None, layers.anchor).TransformDoublePoint(list(world_ras))
-    return list(np.linalg.solve(layers.hardened, [*own_ras, 1])[:3])
-
-
-def in_world(layers: Layers, result_ras: Sequence[float]) -> tuple[float, ...]:
-    own_ras = (layers.hardened @ [*result_ras, 1])[:3].tolist()
-    return tuple(bridge.transform_between(layers.anchor, None).TransformDoublePoint(own_ras))

@@ -29,7 +29,7 @@ def gland_of(layers: Layers) -> Gland | None:
     """In the result's frame. None unless a segment is named "Prostate", or both zones are."""
     names = lesions.drawn_segments(layers)
     ids = [id_ for id_, name in names.items() if is_gland(name) or zone_of(name)]
-    if not ids or any(map(layers.was_edited, layers.volumes)):
+    if not ids or layers.is_edited:
         return None
     ids += [id_ for id_, name in names.items() if meaning_of(name).role is Role.LESION]
     return _gland(_Outlines(layers, ids), layers.result.fan.orientation_known)

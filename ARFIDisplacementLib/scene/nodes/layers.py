@@ -1,8 +1,9 @@
 """A case's result, and the volume nodes that are converted from it on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import slicer
@@ -12,6 +13,7 @@ from ...core.errors import ArfiError
 from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
 from ...core.volume import Volume
 from ...estimators import method_title
+from ...executors.background import Background
 from ...result import Result, difference
 from . import bridge, display
 from .archive import Archive
@@ -35,8 +37,8 @@ class Layers:
 
     def __init__(self, record: Record) -> None:
         self.record, self._edits = record, Edits()
-        self._corrected: tuple[float, dict[str, Volume]] | None = None
-        self._missing_shares: dict[float, dict[str, float]] = {}
+        self._corrected: dict[float, dict[str, Volume]] = {}
+        self._prepared: dict[tuple[MapKey, float], Background[Volume]] = {}
 
     @property
     def has_result(self) -> bool:
@@ -84,11 +86,8 @@ class Layers:
         return bridge.ijk_to_ras_of(self.anchor) @ np.linalg.inv(self.result.grid.ijk_to_ras)
 
     @property
-    def missing_shares(self) -> dict[str, float]:
-        """Those of `Result.missing_shares`, at the time shown."""
-        if self.time_ms not in self._missing_shares:
-            self._missing_shares[self.time_ms] = self.result.at(self.time_ms).missing_shares()
-        return self._missing_shares[self.time_ms]
+    def is_edited(self) -> bool:
+        return any(map(self.was_edited, self.volumes))
 
     def title(self, name: str) -> str:
         if self.result.key(name) == DIFFERENCE:
@@ -124,8 +123,24 @@ class Layers:
         elif key.name in self.volumes:
             return self.volumes[key.name]
         self.require_unedited()
-        self._put(key, self._converted(key), self.hardened)
+        measured = self._corrected.get(self.time_ms, {}) if key.quantity == CORRECTED else {}
+        self._put(key, measured.get(key.method) or self._converted(key), self.hardened)
         return self.volumes[key.name]
+
+    def prepare(self, keys: Iterable[MapKey], time_ms: float) -> bool:
+        """Convert these maps in the background for a moment. True once none is left to convert.
+
+        `volume` and `corrected` then need not wait. One time is kept besides the one shown.
+        """
+        if time_ms != self.time_ms:
+            self._forget_prepared(but_ms=(time_ms, self.time_ms))
+        for key in chain.from_iterable(map(self._sources, keys)):
+            if not self._holds(key, time_ms):
+                if (key, time_ms) not in self._prepared:
+                    self._prepared[key, time_ms] = Background(self.result.volume, key, time_ms)
+                if not self._prepared[key, time_ms].advance():
+                    return False
+        return True
 
     def voxels(self, key: MapKey) -> Volume:
         """What the node of a map holds now, in the node's own frame."""
@@ -133,13 +148,17 @@ class Layers:
 
     def corrected(self) -> dict[str, Volume]:
         """Each method's corrected displacement, as `voxels` gives it but without making nodes."""
-        if self._corrected is None or self._corrected[0] != self.time_ms:
-            keys = self.result.keys_of(CORRECTED)
-            self._corrected = self.time_ms, {key.method: self._converted(key) for key in keys}
-        ijk_to_ras = bridge.ijk_to_ras_of(self.anchor)
-        return {
-            name: replace(each, ijk_to_ras=ijk_to_ras) for name, each in self._corrected[1].items()
-        }
+        if self.time_ms not in self._corrected:
+            self._corrected = {
+                self.time_ms: {
+                    key.method: self.voxels(key)
+                    if key.name in self.volumes
+                    else self._converted(key)
+                    for key in self.result.keys_of(CORRECTED)
+                }
+            }
+        ijk_to_ras, volumes = bridge.ijk_to_ras_of(self.anchor), self._corrected[self.time_ms]
+        return {method: replace(each, ijk_to_ras=ijk_to_ras) for method, each in volumes.items()}
 
     def outdated(self) -> list[str]:
         """The volumes that still show an earlier choice of time, or of methods to compare."""
@@ -155,9 +174,9 @@ class Layers:
         """Put a new result into the same nodes, and leave them where the user has put them."""
         hardened = self.hardened if self.has_result else np.eye(4)
         untouched = [key for key in result.keys if self._has_automatic_limits(key)]
-        self.result, self.archive, self._corrected = result, archive, None
+        self.result, self.archive, self._corrected = result, archive, {}
         vars(self).pop("_swept", None)
-        self._missing_shares.clear()
+        self._forget_prepared()
         self.record.update(time_ms=result.time_ms, compared=None)
         for name, volume in volumes.items():
             self._put(result.key(name), volume, hardened)
@@ -169,7 +188,8 @@ class Layers:
             self.record.remove(f"volume.{name}")
         if (node := self.record.get("result")) is None:
             node = self.record.add("result", "vtkMRMLScalarVolumeNode", "result file", hidden=True)
-            _store_uncompressed(node)
+            node.AddDefaultStorageNode()
+            node.GetStorageNode().UseCompressionOff()  # The file is compressed already.
         node.SetAndObserveImageData(archive.to_image())
 
     def no_estimate(self, name: str) -> slicer.vtkMRMLLabelMapVolumeNode:
@@ -201,9 +221,24 @@ class Layers:
 
     def _converted(self, key: MapKey) -> Volume:
         if key != DIFFERENCE:
-            return self.result.volume(key, self.record.state.time_ms)
-        volume = difference(*(self.voxels(MapKey(DISPLACEMENT, each)) for each in self.compared))
+            prepared = self._prepared.pop((key, self.time_ms), None)
+            return prepared.outcome() if prepared else self.result.volume(key, self.time_ms)
+        volume = difference(*map(self.voxels, self._sources(key)))
         return replace(volume, ijk_to_ras=self.result.grid.ijk_to_ras)
+
+    def _sources(self, key: MapKey) -> list[MapKey]:
+        """The maps that have to be converted for this one."""
+        return [MapKey(DISPLACEMENT, m) for m in self.compared] if key == DIFFERENCE else [key]
+
+    def _holds(self, key: MapKey, time_ms: float) -> bool:
+        if node := self.volumes.get(key.name):
+            return node.GetAttribute(_TIME) in (None, repr(time_ms))
+        return key.quantity == CORRECTED and time_ms in self._corrected
+
+    def _forget_prepared(self, but_ms: tuple[float, ...] = ()) -> None:
+        for key, time_ms in list(self._prepared):
+            if time_ms not in but_ms:
+                self._prepared.pop((key, time_ms)).cancel()
 
     def _no_result(self) -> ArfiError:
         return ArfiError(f"{self.record.name}: there is no result yet. Press Apply first.")
@@ -216,7 +251,6 @@ class Layers:
             node.SetAndObserveTransformNodeID(self.record.node.GetNodeReferenceID("transform"))
             limits = display.limits_of(peers[0]) if peers else self.result.limits(key.quantity)
             display.create_display_nodes(node, quantity, limits)
-            _store_uncompressed(node)
         display.set_legend_title(node, title, quantity.unit)
         node.SetIJKToRASMatrix(bridge.to_vtk_matrix(hardened @ volume.ijk_to_ras))
         node.SetAndObserveImageData(bridge.to_image(volume.array))
@@ -228,9 +262,3 @@ class Layers:
         if key == DIFFERENCE:
             node.SetName(f"{self.record.name} {title}")
             node.SetAttribute(_COMPARED, self._other_pair())
-
-
-def _store_uncompressed(node: slicer.vtkMRMLVolumeNode) -> None:
-    """Noisy floats hardly compress, and trying takes longer than the estimation did."""
-    node.AddDefaultStorageNode()
-    node.GetStorageNode().UseCompressionOff()

@@ -11,7 +11,7 @@ from ...contrast.pairing import lesions_among, pair_segments
 from ...core import colours
 from ...core.colours import Colour
 from ...core.errors import ArfiError
-from ...core.region import Segment
+from ...core.region import Region, Segment, region_on
 from .layers import Layers
 from .record import MIRROR
 from .segments import segment_moved, segment_names, segment_on, use_lattice, write_segment
@@ -70,6 +70,12 @@ def in_result_frame(layers: Layers, segment_id: str) -> Segment:
     layers.require_unedited()
     segment = segment_on(layers.anchor, layers.record.get("segmentation"), segment_id)
     return replace(segment, ijk_to_ras=np.linalg.solve(layers.hardened, segment.ijk_to_ras))
+
+
+def region_of(layers: Layers, segment_id: str) -> Region:
+    """A segment's voxels on the result's grid."""
+    grid = layers.result.grid
+    return region_on(in_result_frame(layers, segment_id), grid.shape, grid.ijk_to_ras)
 
 
 def add_lesion(layers: Layers) -> str:

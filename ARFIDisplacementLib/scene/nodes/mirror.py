@@ -37,6 +37,8 @@ def midline(layers: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
     look.SetSelectedColor(*colours.HEALTHY)
     look.SetPropertiesLabelVisibility(False)
     look.SetFillVisibility(False)  # It would cover a sagittal slice.
+    look.SetVisibility3D(False)  # Its frame would cover the lesions.
+    look.SetLineThickness(0.1)
     look.SetNormalVisibility(False)
     look.SetHandlesInteractive(False)  # They would cover the tissue.
     return node

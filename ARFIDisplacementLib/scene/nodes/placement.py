@@ -5,6 +5,7 @@ import slicer
 
 from . import bridge
 from .layers import NO_ESTIMATE, Layers
+from .points import CLICK, PLOTTED
 
 
 def move(layers: Layers, transform: slicer.vtkMRMLTransformNode | None) -> None:
@@ -34,7 +35,7 @@ def follow(layers: Layers, moved: slicer.vtkMRMLScalarVolumeNode) -> None:
 def _parts(layers: Layers) -> list[slicer.vtkMRMLTransformableNode]:
     """Segments from elsewhere, as from MRI, stay put; so does all that the user has moved apart."""
     volumes = list(layers.volumes.values())
-    parts = [*volumes, *map(layers.record.get, (NO_ESTIMATE, "midline", "point"))]
+    parts = [*volumes, *map(layers.record.get, (NO_ESTIMATE, "midline", PLOTTED, CLICK))]
     parts += layers.record.with_prefix("model.").values()
     if segmentation := layers.record.get("segmentation"):
         drawn_on = segmentation.GetNodeReference(

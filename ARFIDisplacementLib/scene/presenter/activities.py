@@ -13,10 +13,12 @@ from ...contrast.stiff_regions import stiff_region_in
 from ...core.errors import ArfiError
 from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
+from ...core.volume import Volume
 from ...executors import Job
+from ...executors.background import Background
 from ...result import Result
 from ...verification import stored_beside
-from ..nodes import beside, bridge, found, lesions, verification
+from ..nodes import beside, bridge, lesions, points, verification
 from ..nodes.archive import Archive
 from ..nodes.display import limits_of
 from ..nodes.layers import main_names
@@ -130,7 +132,7 @@ class Activities:
             yield from self.prepare_clicks(case)
         if case.node.GetScene():
             stiffness = case.stiffness[_searched(case)]
-            own_ras = found.in_result_frame(case.layers, point_ras)
+            own_ras = points.in_result_frame(case.layers, point_ras)
             case.add_stiff_regions([stiff_region_in(stiffness, case.result, own_ras, case.gland)])
 
     def export(self, case: Case, folder: Path) -> Activity:
@@ -171,11 +173,14 @@ def _searched(case: Case) -> tuple[Path, float, str | None]:
 
 
 def _converted(archive: Archive, also: Collection[str] = ()) -> Activity:
-    """One volume at a time, so that the GUI gets its turn in between."""
-    result, volumes = Result.load(archive.path), {}
-    for name in (key.name for key in result.keys):
-        if name in main_names(result) or name in also:
-            yield _JOB_SHARE, "Making volumes"
-            volumes[name] = result.volume(name)
+    def convert() -> tuple[Result, dict[str, Volume]]:
+        result = Result.load(archive.path)
+        _ = result.swept  # Made here, and not while the GUI waits.
+        names = (key.name for key in result.keys if key.name in (*main_names(result), *also))
+        return result, {name: result.volume(name) for name in names}
+
+    conversion = Background(convert)
+    while not conversion.advance():
+        yield _JOB_SHARE, "Making volumes"
     yield 1.0, "Making volumes"
-    return result, volumes
+    return conversion.outcome()

@@ -23,7 +23,8 @@ class Case(Viewing, Measuring):
     def set_result(self, archive: Archive, result: Result, volumes: Mapping[str, Volume]) -> None:
         """Show a finished run. A rerun keeps the slices, the segments and the transform."""
         is_rerun = self.layers.has_result and slices.is_shown(self.layers)
-        with self.updater.changing("table", "curves"):
+        with self.updater.changing("table", "curves", "causes"):
+            self.updater.times.asked_ms.clear()
             self.layers.set_result(archive, result, volumes)
             self.search = None
             if self.state.overlay not in volumes:

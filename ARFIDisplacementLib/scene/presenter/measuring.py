@@ -7,8 +7,8 @@ import slicer
 
 from ...contrast.stiff_regions import StiffRegion
 from ...core.errors import ArfiError
-from ...core.region import Segment, region_on
-from ..nodes import found, lesions, mirror
+from ...core.region import Segment
+from ..nodes import found, lesions, mirror, points
 from ..nodes.record import MIRROR
 from ..nodes.segments import find_segment
 from ..views import slices, three_d
@@ -50,12 +50,9 @@ class Measuring(CaseBase):
 
     def go_to(self, segment: str) -> None:
         """Slice through a segment, given by name or ID. An empty one leaves the views alone."""
-        segment_id, grid = find_segment(self.get("segmentation"), segment), self.result.grid
-        region = region_on(
-            lesions.in_result_frame(self.layers, segment_id), grid.shape, grid.ijk_to_ras
-        )
+        region = lesions.region_of(self.layers, find_segment(self.get("segmentation"), segment))
         if region.mask.any():
-            self._looked_at_ras = found.in_world(self.layers, region.central_point_ras.tolist())
+            self._looked_at_ras = points.in_world(self.layers, region.central_point_ras)
             slices.jump(self.layers, self._looked_at_ras)
 
     def use_segments(

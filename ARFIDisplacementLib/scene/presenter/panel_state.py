@@ -99,6 +99,7 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
     shown, made = case.layers.volumes.get(state.overlay), result.provenance
     compared = case.layers.compared
     times_ms = tuple(map(float, result.times_ms))
+    time_ms = [state.time_ms, *case.updater.times.asked_ms][-1]
     return replace(
         panel,
         has_result=True,
@@ -133,12 +134,12 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
             {node: node.GetName() for node in beside.candidates(case.layers)},
             case.get(beside.BESIDE),
         ),
-        missing_shares=case.layers.missing_shares,
+        missing_shares=case.updater.missing_shares,
         opacity=state.opacity,
         limits=display.limits_of(shown) if shown else quantity.limits,
         unit=quantity.unit,
         times_ms=times_ms,
-        time_index=times_ms.index(state.time_ms) if state.time_ms in times_ms else 0,
+        time_index=times_ms.index(time_ms) if time_ms in times_ms else 0,
         curves=state.curves,
         has_point=case.get("point") is not None,
     )

@@ -6,16 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import slicer
 
 from ...core.errors import ArfiError
 from ...estimators.run import methods_of
 from ...executors import Job
 from ...result import RESULT_FILE
-from ..nodes import found
+from ..nodes import points
 from ..nodes.observers import Observers
-from ..views import plots
 from .activities import Activities
 from .case import Case
 from .open_cases import OpenCases
@@ -116,7 +114,7 @@ class Presenter(OpenCases):
         """Let the next click in a slice view outline the stiff region under it."""
         case = self._require_idle_case()
         with case.updater.changing():
-            plots.start_placing(case.layers, found.click_node(case.layers), repeatedly=False)
+            points.start_placing(case.layers, points.CLICK, repeatedly=False)
         self.work.start(self._activities.prepare_clicks(case))  # While the user aims.
 
     def export(self, folder: str | PathLike[str]) -> None:
@@ -146,7 +144,7 @@ class Presenter(OpenCases):
         if self.busy:
             self._advance()
         if self.playing:
-            self._next_time()
+            self._play_on()
         has_more = self.study.catch_up() or self.playing
         return has_more or any(case.updater.catch_up() for case in self.cases) or self.busy
 
@@ -169,7 +167,7 @@ class Presenter(OpenCases):
             idle()
 
     def _answer_click(self) -> None:
-        if (case := self.case) and (point_ras := found.take_click(case.layers)):
+        if (case := self.case) and (point_ras := points.take_click(case.layers)):
             self.work.start(self._activities.outline_at(case, point_ras))
 
     def _require_idle_case(self) -> Case:
@@ -187,13 +185,10 @@ class Presenter(OpenCases):
         if (case := self.work.advance()) in self.cases:
             self.select(case)
 
-    def _next_time(self) -> None:
+    def _play_on(self) -> None:
         self.playing = False  # Stays so if the step fails.
-        if (
-            (case := self.case)
-            and case.layers.has_result
-            and len(times_ms := case.result.times_ms) > 1
-        ):
-            following = np.searchsorted(times_ms, case.layers.time_ms, side="right")
-            case.set_time(times_ms[following % len(times_ms)])
+        if (case := self.case) and case.layers.has_result and len(case.result.times_ms) > 1:
+            if not (times := case.updater.times).asked_ms:
+                times.ask(times.following_ms)
+            case.updater.catch_up()
             self.playing = True

@@ -1,71 +1,81 @@
 """Keeps a case up with the scene: edits, transforms and time steps reach all that it shows."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-import slicer
-from vtkmodules.vtkCommonCore import vtkCommand
+from collections.abc import Callable
+from typing import Any
 
 from ...contrast.gland import Gland
 from ...core.arrays import Floats
-from ..nodes import display, mirror, placement
-from ..nodes.found import CLICK
+from ...executors.background import Background
+from ..nodes import mirror
 from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
-from ..nodes.observers import Observers, Watch
-from ..nodes.record import nodes_of
 from ..views import measurements, plots, slices, summary, table, three_d
 from ..views.measurements import Measurement
-
-_SEGMENT_EVENTS = (
-    slicer.vtkSegmentation.SourceRepresentationModified,
-    slicer.vtkSegmentation.SegmentAdded,
-    slicer.vtkSegmentation.SegmentRemoved,
-    slicer.vtkSegmentation.SegmentModified,
-    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
-)
+from .time_steps import TimeSteps
+from .watcher import Watcher
 
 
 class Updater:
     """Events only note what is out of date, and call `wake`. `catch_up` does the work.
 
-    That can be the "table", the segments' "curves", the "plots", or the "zoom" of views whose
-    new size Slicer only knows once it has laid them out.
+    That can be the "table", the segments' "curves", the "plots", the "causes" of missing samples,
+    the picture "ahead" in time, or the "zoom" of views whose new size Slicer only knows once it
+    has laid them out.
     """
 
     def __init__(self, layers: Layers, wake: Callable[[], None]) -> None:
-        self.layers, self.record = layers, layers.record
+        self.layers, self.record, self.times = layers, layers.record, TimeSteps(layers)
         self.measurements: list[Measurement] = []
+        self.missing_shares: dict[str, float] = {}
         self.gland: Gland | None = None
         self.drawings_visible = True
-        self._wake, self._observers, self._muted = wake, Observers(), False
+        self._wake = wake
         self._curves: dict[str, Floats] = {}
         self._fitted_px: list[tuple[int, ...]] = []
-        self._stale = {"table", "curves", "plots"}
-        self._watch()
-
-    def close(self) -> None:
-        self._observers.watch_only([])
+        self._running: dict[str, Background[Any]] = {}
+        self._stale = {"table", "curves", "plots", "causes", "ahead"}
+        self._watcher = Watcher(layers, self._outdate)
+        self.changing, self.close = self._watcher.changing, self._watcher.close
 
     def catch_up(self) -> bool:
         """Do one short piece of outstanding work. False when there was none."""
-        if not self.layers.has_result:
+        layers = self.layers
+        if not layers.has_result:
             self.measurements = []
             return False
         if "zoom" in self._stale:
             self._zoom()
-        elif (outdated := self.layers.outdated()) and not any(
-            map(self.layers.was_edited, self.layers.volumes)
-        ):
-            with self.changing():
-                self.layers.volume(outdated[0])
+        elif self.times.asked_ms:
+            if (time_ms := self.times.take_ready()) is not None:
+                self.set_time(time_ms)
+        elif "ahead" in self._stale:
+            if self.times.look_ahead():
+                self._stale.discard("ahead")
+        elif (outdated := layers.outdated()) and not layers.is_edited:
+            if layers.prepare([layers.result.key(outdated[0])], layers.time_ms):
+                with self.changing():
+                    layers.volume(outdated[0])
         elif "table" in self._stale:
-            self.measure()
-        elif self._stale:
-            self.plot()
+            if layers.prepare(measurements.needed_maps(layers), layers.time_ms):
+                self.measure()
+        elif self._stale & {"curves", "plots"}:
+            if "curves" not in self._stale or self._curves_in_time().advance():
+                self.plot()
+        elif "causes" in self._stale:
+            if "causes" not in self._running:
+                self._running["causes"] = Background(
+                    layers.result.at(layers.time_ms).missing_shares
+                )
+            if self._running["causes"].advance():
+                self.missing_shares = self._finish("causes")
         else:
             return False
         return True
+
+    def set_time(self, time_ms: float) -> None:
+        self.layers.require_unedited(reread=True)
+        with self.changing("table", "plots", "causes", "ahead"):
+            self.times.go_to(time_ms)
 
     def measure(self) -> list[Measurement]:
         """CNR as of now, by lesion and method. The table node gets the same."""
@@ -102,13 +112,11 @@ class Updater:
             self._fitted_px = []
 
     def plot(self) -> None:
-        stale, self._stale = self._stale, self._stale - {"curves", "plots"}
+        self._stale.discard("plots")
         with self.changing():
-            if "curves" in stale:
-                mirror.update_mirrors(self.layers)
-                self._curves = (
-                    plots.curves_of_segments(self.layers) if self.record.state.curves else {}
-                )
+            if "curves" in self._stale:
+                self._curves_in_time()
+                self._curves = self._finish("curves")
             charts = self.record.with_prefix("chart.")
             plots.update_plots(self.layers, self._curves)
             now = self.record.with_prefix("chart.")
@@ -117,75 +125,22 @@ class Updater:
                 if not (now and charts):
                     self._stale.add("zoom")
 
-    @contextmanager
-    def changing(self, *stale: str) -> Iterator[None]:
-        """Around the case's own changes to the scene, which are not to be taken for the user's."""
-        was_muted, self._muted = self._muted, True
-        try:
-            yield
-        finally:
-            self._muted = was_muted
-            self._stale.update(stale)
-            self._watch()
-            self._wake()
-
-    def _watch(self) -> None:
-        moved = slicer.vtkMRMLTransformableNode.TransformModifiedEvent
-        point = slicer.vtkMRMLMarkupsNode
-        watches: list[Watch] = [
-            (self.record.node, vtkCommand.ModifiedEvent, self._on_state),
-            (self.record.node, slicer.vtkMRMLNode.ReferenceRemovedEvent, self._on_edit),
-            (self.record.get("midline"), point.PointModifiedEvent, self._on_edit),
-            (self.record.get("midline"), vtkCommand.ModifiedEvent, self._on_edit),
-            (self.record.get("point"), point.PointModifiedEvent, self._on_point),
-            (self.record.get("point"), point.PointRemovedEvent, self._on_point),
-            (self.record.get(CLICK), point.PointPositionDefinedEvent, self._on_state),
-            *((self.record.get("segmentation"), event, self._on_edit) for event in _SEGMENT_EVENTS),
-        ]
-        for node in self.layers.volumes.values():
-            watches.append((node, moved, self._on_move))
-            watches.append((node, node.ImageDataModifiedEvent, self._on_edit))
-            watches.append((node, node.DisplayModifiedEvent, self._on_display))
-        for composite in nodes_of(self.record.scene, "vtkMRMLSliceCompositeNode"):
-            watches.append((composite, vtkCommand.ModifiedEvent, self._on_layers))
-        if view := self.record.state.slice_view:
-            slice_node = slices.slice_node(self.record.scene, view)
-            watches.append((slice_node, vtkCommand.ModifiedEvent, self._on_scroll))
-        self._observers.watch_only(watches)
-
-    @property
-    def _listening(self) -> bool:
-        return not (self._muted or self.record.scene.IsClosing() or self.record.scene.IsImporting())
-
-    def _note(self, *stale: str) -> None:
-        if self._listening:
-            self._stale.update(stale)
-            self._wake()
-
-    def _on_state(self, _: slicer.vtkMRMLNode) -> None:
-        self._note()
-
-    def _on_edit(self, _: slicer.vtkMRMLNode) -> None:
-        self._note("table", "curves")
-
-    def _on_scroll(self, _: slicer.vtkMRMLNode) -> None:
-        self._note("table")
-
-    def _on_point(self, _: slicer.vtkMRMLNode) -> None:
-        self._note("plots")
-
-    def _on_layers(self, composite: slicer.vtkMRMLSliceCompositeNode) -> None:
-        if self._listening:
-            slices.keep_tint(self.layers, composite)
-
-    def _on_move(self, node: slicer.vtkMRMLScalarVolumeNode) -> None:
-        if self._listening and node.GetScene():
-            with self.changing("table", "curves"):
-                placement.follow(self.layers, node)
-
-    def _on_display(self, node: slicer.vtkMRMLScalarVolumeNode) -> None:
-        """Dragging window and level in one view must not leave the methods on two scales."""
-        name = next((name for name, each in self.layers.volumes.items() if each == node), None)
-        if self._listening and name and node.GetDisplayNode():
+    def _curves_in_time(self) -> Background[dict[str, Floats]]:
+        if "curves" not in self._running:
+            self._stale.discard("curves")  # A failure must not repeat without end.
             with self.changing():
-                slices.share_scale(self.layers, name, display.limits_of(node))
+                mirror.update_mirrors(self.layers)
+                self._running["curves"] = Background(plots.curves_of_segments(self.layers))
+            self._stale.add("curves")
+        return self._running["curves"]
+
+    def _finish(self, name: str) -> Any:
+        self._stale.discard(name)
+        self._wake()
+        return self._running.pop(name).outcome()
+
+    def _outdate(self, stale: tuple[str, ...]) -> None:
+        self._stale.update(stale)
+        for name in self._running.keys() & stale:
+            self._running.pop(name).cancel()
+        self._wake()

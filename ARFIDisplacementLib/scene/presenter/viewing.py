@@ -6,9 +6,8 @@ import slicer
 
 from ...core.errors import ArfiError
 from ...core.quantities import CORRECTED, DISPLACEMENT, SHEAR_WAVE_SPEED
-from ...core.times import nearest_time
-from ..nodes import beside
-from ..views import plots, slices
+from ..nodes import beside, points
+from ..views import slices
 from ..views.layout import SLICE_VIEWS
 from .case_base import CaseBase
 
@@ -91,36 +90,41 @@ class Viewing(CaseBase):
         with self.updater.changing():
             slices.share_scale(self.layers, self.state.overlay, (low, high))
 
-    def set_time(self, time_ms: float) -> None:
-        """Go to the nearest kept time. Volumes that are not on the screen follow afterwards."""
-        times_ms = self.result.times_ms
-        self.layers.require_unedited(reread=True)
-        with self.updater.changing("table", "plots"):
-            self.record.update(time_ms=float(times_ms[nearest_time(times_ms, time_ms)]))
-            if slices.is_shown(self.layers):
-                slices.show_layers(self.layers)
+    def set_time(self, time_ms: float, *, wait: bool = True) -> None:
+        """Go to the nearest kept time. Volumes that are not on the screen follow afterwards.
+
+        With `wait=False`, so do those on the screen.
+        """
+        if wait:
+            self.updater.times.asked_ms.clear()
+            self.updater.set_time(time_ms)
+        else:
+            with self.updater.changing():
+                self.updater.times.ask(time_ms)
 
     def pick_point(self) -> None:
         """Let clicks in the slice views choose the line to plot."""
         with self.updater.changing():
-            plots.start_picking(self.layers)
+            points.start_placing(self.layers, points.PLOTTED, repeatedly=True)
 
     def plot_line(self, point_ras: Sequence[float] | None) -> None:
         """Plot the line through a point, as a click there does. None closes the plots."""
         with self.updater.changing():
             if point_ras is None:
-                self.record.remove("point")
+                self.record.remove(points.PLOTTED)
             else:
-                plots.point_node(self.layers).AddControlPointWorld(*map(float, point_ras))
+                node = points.node_of(self.layers, points.PLOTTED)
+                node.AddControlPointWorld(*map(float, point_ras))
         self.updater.plot()
 
-    def plot_curves(self, shown: bool = True) -> None:
+    def plot_curves(self, shown: bool = True, *, wait: bool = True) -> None:
         """Plot each measured segment's mean displacement against time."""
         if shown and len(self.result.times_ms) < 2:
             raise ArfiError("A curve needs every time. Choose to keep all times, and apply again.")
         with self.updater.changing("curves"):
             self.record.update(curves=shown)
-        self.updater.plot()
+        if wait:
+            self.updater.plot()
 
     def _two_methods(self, methods: Sequence[str]) -> Sequence[str]:
         if len(methods) != 2 or len(set(methods) & set(self.result.methods)) != 2:
@@ -140,7 +144,7 @@ class Viewing(CaseBase):
         self._present(aim=aim or point is None, point_ras=point)
 
     def _present(self, *, aim: bool, point_ras: tuple[float, ...] | None = None) -> None:
-        with self.updater.changing(*["zoom"] * aim):
+        with self.updater.changing("ahead", *["zoom"] * aim):
             slices.show_layers(self.layers)
             if aim:
                 slices.arrange(self.layers)

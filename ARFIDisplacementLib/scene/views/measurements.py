@@ -9,7 +9,7 @@ from ...contrast.gland import Gland, Place, longest_diameter_mm
 from ...contrast.pairing import lesions_among
 from ...contrast.statistics import Contrast, compare, regions_of
 from ...core.errors import ArfiError
-from ...core.quantities import DISPLACEMENT
+from ...core.quantities import CORRECTED, DISPLACEMENT, MapKey
 from ...core.region import Region, region_on
 from ..nodes import bridge, lesions, verification
 from ..nodes.gland import gland_of
@@ -45,6 +45,12 @@ def measured_quantity(layers: Layers) -> str:
     return chosen if any(key.quantity == chosen for key in layers.result.keys) else DISPLACEMENT
 
 
+def needed_maps(layers: Layers) -> list[MapKey]:
+    """Those that `measure` reads."""
+    quantities = (measured_quantity(layers), CORRECTED) if lesions.pairs(layers) else ()
+    return [key for key in layers.result.keys if key.quantity in quantities]
+
+
 def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measurement]:
     """Every method is measured on the voxels that are valid in all of them."""
     names, pairs = segment_names(layers.record.get("segmentation")), lesions.pairs(layers)
@@ -52,7 +58,7 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
     volumes = {key.method: layers.voxels(key) for key in keys}
     whole = cache(partial(_region, layers))
     gland = cache(partial(gland_of, layers))
-    is_as_estimated = quantity == DISPLACEMENT and not _is_edited(layers)
+    is_as_estimated = quantity == DISPLACEMENT and not layers.is_edited
     verified = verification.of_result(layers) if is_as_estimated else None
     rows = []
     for lesion, background in pairs.items():
@@ -83,7 +89,7 @@ def measure(layers: Layers, quantity: str, slice_view: str = "") -> list[Measure
 
 def lesion_regions(layers: Layers) -> dict[str, Region]:
     """By ID, in the result's frame. An edited volume has left that frame, and has none."""
-    ids = [] if _is_edited(layers) else lesions.lesion_ids(layers)
+    ids = [] if layers.is_edited else lesions.lesion_ids(layers)
     return {id_: _in_result_frame(layers, _region(layers, id_)) for id_ in ids}
 
 
@@ -95,7 +101,7 @@ def _placed(layers: Layers, row: Measurement, lesion: Region, gland: Gland | Non
 
 
 def _with_caution(layers: Layers, row: Measurement, quantity: str, *regions: Region) -> Measurement:
-    if _is_edited(layers) or not layers.result.methods:
+    if layers.is_edited or not layers.result.methods:
         return replace(row, caution=caution_about(None, is_softer([row.by_method]), quantity))
     with suppress(ArfiError):  # At late times, too little moves to divide by.
         row = replace(row, corrected=compare(layers.corrected(), *regions))
@@ -103,10 +109,6 @@ def _with_caution(layers: Layers, row: Measurement, quantity: str, *regions: Reg
     lesion_mm, background_mm = (depth_mm(_in_result_frame(layers, r), radius_mm) for r in regions)
     depths_mm, softer = (lesion_mm, background_mm), is_softer([row.by_method, row.corrected])
     return replace(row, depths_mm=depths_mm, caution=caution_about(depths_mm, softer, quantity))
-
-
-def _is_edited(layers: Layers) -> bool:
-    return any(map(layers.was_edited, layers.volumes))
 
 
 def _in_result_frame(layers: Layers, region: Region) -> Region:

@@ -1,6 +1,6 @@
 """Plots of the line through a point against depth, and of a point or segments against time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from ...core.errors import ArfiError
 from ...core.quantities import CORRELATION
 from ...estimators import method_title
-from ..nodes import bridge, lesions
+from ..nodes import bridge, lesions, points
 from ..nodes.layers import Layers
 from . import waves
 
@@ -28,52 +28,12 @@ _LINE, _CORRELATION, _CURVE = "1", "2", "3"  # The charts' order on the screen.
 _LEGEND_ROOM = 0.5  # Above the line, as a share of its span.
 
 
-def point_node(layers: Layers) -> slicer.vtkMRMLMarkupsFiducialNode:
-    if (node := layers.record.get("point")) is None:
-        transform_id = layers.anchor.GetTransformNodeID()
-        node = layers.record.add("point", "vtkMRMLMarkupsFiducialNode", "plotted point")
-        node.SetAndObserveTransformNodeID(transform_id)
-        node.CreateDefaultDisplayNodes()
-        node.GetDisplayNode().SetPointLabelsVisibility(False)
-    return node
-
-
-def start_picking(layers: Layers) -> None:
-    """Until the user right-clicks, each click in a slice view moves the point."""
-    start_placing(layers, point_node(layers), repeatedly=True)
-
-
-def start_placing(
-    layers: Layers, node: slicer.vtkMRMLMarkupsFiducialNode, *, repeatedly: bool
-) -> None:
-    """The next click in a view adds a point to the node."""
-    selection = layers.record.scene.GetFirstNodeByClass("vtkMRMLSelectionNode")
-    selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
-    selection.SetActivePlaceNodeID(node.GetID())
-    interaction = layers.record.scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
-    interaction.SetPlaceModePersistence(repeatedly)
-    interaction.SetCurrentInteractionMode(interaction.Place)
-
-
-def placed_point(layers: Layers) -> tuple[float, ...] | None:
-    """The newest click, in the world. Older ones go; the point under the cursor is no click."""
-    if (node := layers.record.get("point")) is None:
-        return None
-    points = range(node.GetNumberOfControlPoints())
-    placed = [n for n in points if node.GetNthControlPointPositionStatus(n) == node.PositionDefined]
-    point = tuple(node.GetNthControlPointPositionWorld(placed[-1])) if placed else None
-    for older in reversed(placed[:-1]):
-        node.RemoveNthControlPoint(older)
-    return point
-
-
 def update_plots(layers: Layers, segment_curves: Mapping[str, Floats]) -> None:
     result, time_ms = layers.result, layers.record.state.time_ms
     line, correlation, curves, wave = {}, {}, {}, None
-    if result.methods and (world := placed_point(layers)):
+    if result.methods and (world := points.newest(layers, points.PLOTTED)):
         layers.require_unedited()
-        own = bridge.transform_between(None, layers.anchor).TransformDoublePoint(world)
-        point = np.linalg.solve(layers.hardened, [*own, 1])[:3]
+        point = points.in_result_frame(layers, world)
         line = {method_title(m): result.profile(m, point, time_ms) for m in result.methods}
         if CORRELATION in result.maps:
             correlation = {"Correlation": result.profile(CORRELATION, point, time_ms)}
@@ -91,17 +51,21 @@ def update_plots(layers: Layers, segment_curves: Mapping[str, Floats]) -> None:
     _chart(layers, _CURVE, "After the push", (_TIME, _DISPLACEMENT), result.times_ms, curves)
 
 
-def curves_of_segments(layers: Layers) -> dict[str, Floats]:
-    """The mean of each lesion and background at every time, by the method that is shown."""
-    result = layers.result
-    method = result.key(layers.record.state.overlay).method or result.methods[0]
-    curves = {}
+def curves_of_segments(layers: Layers) -> Callable[[], dict[str, Floats]]:
+    """A call that gives the mean of each lesion and background at every time, by the shown method.
+
+    It reads every time, and does not touch the scene, so that it can run in the background.
+    """
+    result, state = layers.result, layers.record.state
+    if not state.curves:
+        return dict
+    method = result.key(state.overlay).method or result.methods[0]
+    regions = {}
     for segments in lesions.measured_segments(layers):
         with suppress(ArfiError):  # The table says what is wrong.
             for region in regions_of(result.grid, *segments):
-                title = f"{region.name}, {method_title(method)}"
-                curves[title] = result.curve(method, region.points_ras)
-    return curves
+                regions[f"{region.name}, {method_title(method)}"] = region
+    return lambda: {title: result.curve(method, each.points_ras) for title, each in regions.items()}
 
 
 def _chart(
@@ -146,9 +110,8 @@ def _chart(
             node.SetName(name)
             node.SetPlotType(node.PlotTypeScatter)
             node.SetMarkerStyle(node.MarkerStyleNone)
-            node.SetLineWidth(
-                3 if name.endswith((first_method, waves.FITTED)) else 1
-            )  # The others' noise would hide it.
+            # The others' noise would hide it.
+            node.SetLineWidth(3 if name.endswith((first_method, waves.FITTED)) else 1)
             node.SetColor(*_COLOURS[index % len(_COLOURS)])
             node.SetAndObserveTableNodeID(table.GetID())
             node.SetXColumnName(axes[0])

@@ -22,7 +22,7 @@ def write_summary(layers: Layers, rows: list[Measurement]) -> None:
     if quantity.is_stiffness:
         formats["Ratio"] = "{.ratio:.2f}"
     columns = {"Lesion": [_brief(row.lesion, _NAME_CHARACTERS) for row in rows]}
-    headings = {"Lesion": quantity.title}
+    headings = {"Lesion": f"{quantity.title}\nat {layers.time_ms:.3f} ms"}
     for title, text in formats.items():
         for method in methods:
             name = f"{title} {method_title(method)}".rstrip()
