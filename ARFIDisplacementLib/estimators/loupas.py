@@ -74,5 +74,8 @@ def echo_rad_per_sample(lag_one: Complexes, sampling: Sampling) -> Floats:
 
 
 def angle(values: Complexes) -> Floats:
-    """`np.angle` on contiguous copies, which NumPy vectorises."""
-    return np.arctan2(values.imag.copy(), values.real.copy())
+    """`np.angle`, through `arctan`. Without AVX-512, that is twice as fast as `arctan2`."""
+    real = values.real + np.finfo(np.float32).tiny  # So that 0 has the angle 0.
+    with np.errstate(over="ignore"):
+        phase_rad = np.asarray(np.arctan(values.imag / real))
+    return np.subtract(phase_rad, np.copysign(np.pi, phase_rad), out=phase_rad, where=real < 0)

@@ -8,7 +8,7 @@ from scipy.ndimage import convolve1d
 
 from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators.kernels import box_sum
-from ARFIDisplacementLib.estimators.loupas import correlation
+from ARFIDisplacementLib.estimators.loupas import angle, correlation
 from ARFIDisplacementLib.estimators.shift import undo_shift
 from Testing.estimators.speckle import INNER, RATES, estimate, shifted
 from Testing.pipeline.ensemble.echoes import noise
@@ -78,3 +78,10 @@ def test_undoing_a_shift_gives_the_reference_back(shift_um):
     reference, tracked = shifted(shift_um, lines=4, snr_db=200)
     restored = undo_shift(tracked, shift_um, Sampling(**RATES))
     assert np.std((restored - reference)[INNER]) < 0.03
+
+
+def test_the_angle_is_numpys_in_every_quadrant_and_on_the_axes():
+    parts = np.array([-1e12, -3, -1e-12, 0, 1e-12, 0.5, 1e12, np.nan], np.float32)
+    values = parts[:, None] + 1j * parts
+    assert angle(values).dtype == np.float32
+    np.testing.assert_allclose(angle(values), np.angle(values), atol=1e-6)
