@@ -2,7 +2,7 @@
 
 import os
 
-# TensorFlow reads these as it loads. Only oneDNN can train dilated convolutions on a CPU.
+# TensorFlow reads these as it loads. With oneDNN it trains faster on a CPU.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")

@@ -9,7 +9,7 @@ from ARFIDisplacementLib.cli import PlainErrors
 from ARFIDisplacementLib.cli._progress import progress_bar
 from ARFIDisplacementLib.core.errors import ArfiError
 from ARFIDisplacementLib.estimators import METHODS, network
-from ARFIDisplacementLib.executors import choose_executor
+from ARFIDisplacementLib.executors import LocalExecutor, choose_executor
 
 from . import dataset
 from .evaluate import SECTIONS, Evaluation
@@ -69,17 +69,19 @@ def generate(
 @click.option("--batch-size", type=_COUNT)
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True))
 @click.option("--start-from", type=click.Path(exists=True), help="A .weights.h5 file.")
+@click.option("--pool-shards", type=_COUNT, help="Make batches of so many shards at a time.")
 @click.option(
-    "--grow-from", type=click.Path(exists=True), help="Those of cnn_image, for cnn_ensemble."
+    "--pool-steps", type=_COUNT, default=500, show_default=True, help="Use them this long."
 )
+@click.option("--workers", type=_COUNT, help="Processes that make the batches.  [default: none]")
 @_seed
 @_bfloat16
-def train(out: Path, **settings: Any) -> None:
+def train(out: Path, workers: int | None, **settings: Any) -> None:
     """Train a network. The folder gets its weights, its loss history and a checkpoint."""
     from .train import Run, train
 
     with progress_bar() as progress:
-        train(Run(**settings), out, progress)
+        train(Run(**settings), out, progress, LocalExecutor(workers) if workers else None)
 
 
 @main.command()

@@ -1,6 +1,7 @@
 """Frame pairs as each network's inputs and targets."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -8,14 +9,16 @@ from scipy.ndimage import gaussian_filter
 from ARFIDisplacementLib.core.arrays import Floats, Mask
 from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators import chan2021, features
-from ARFIDisplacementLib.estimators.network import pad_lines
+from ARFIDisplacementLib.estimators.network import LINE_MULTIPLE, padded
 from ARFIDisplacementLib.simulation.pairs import SimulatedPair
 
 from .broad import PairWithLesions
 
-Batch = tuple[Floats, Floats]
+Batch = tuple[Any, Any]
+"""Inputs and targets: one array of each, or a list with one for each branch of the network."""
 
-_WHOLE_IMAGE_SHARE = 0.6
+_WHOLE_IMAGE_SHARE = 0.7
+_FEWER_LINES = 4, 12, 32  # Only a few sizes, since JAX compiles for each.
 _LINES_FROM_EACH_IMAGE = 8
 _SURROUNDINGS_MM = 2.5
 _FAINTEST_SIGMAS = 4.0
@@ -34,9 +37,11 @@ def paper_batch(pairs: Sequence[SimulatedPair], rng: np.random.Generator) -> Bat
 def image_batch(pairs: Sequence[PairWithLesions], rng: np.random.Generator) -> Batch:
     """Whole images mostly; sometimes fewer lines, so that any count of them works."""
     lines = len(pairs[0].reference)
-    count = lines if rng.random() < _WHOLE_IMAGE_SHARE else rng.integers(1, lines)
+    count = lines
+    if rng.random() > _WHOLE_IMAGE_SHARE:
+        count = int(rng.choice(_FEWER_LINES) - rng.integers(LINE_MULTIPLE))
     kept = rng.integers(lines - count + 1) + np.arange(count)
-    return _stacked([_example(pair, kept[None, :], rng) for pair in pairs], padded=True)
+    return _stacked([_example(pair, kept[None, :], rng) for pair in pairs], LINE_MULTIPLE)
 
 
 def line_batch(pairs: Sequence[PairWithLesions], rng: np.random.Generator) -> Batch:
@@ -44,7 +49,7 @@ def line_batch(pairs: Sequence[PairWithLesions], rng: np.random.Generator) -> Ba
     step = len(pairs[0].reference) // _LINES_FROM_EACH_IMAGE
     kept = np.arange(_LINES_FROM_EACH_IMAGE)[:, None] * step + rng.integers(step)
     examples = [_example(pair, kept, rng).swapaxes(0, 2) for pair in pairs]
-    return _stacked(examples, padded=False)
+    return _stacked(examples, 1)
 
 
 def _example(pair: PairWithLesions, lines: np.ndarray, rng: np.random.Generator) -> Floats:
@@ -78,12 +83,13 @@ def loss_maps(
     lesions: Floats,
     is_usable: Mask,
     sampling: Sampling,
+    unit_um: float | None = None,
 ) -> Floats:
     """For one image: the wanted output, its unit, each sample's weight, and the lesions' pattern.
 
     The pattern times the error sums to the share of their contrast that lesions lose.
     """
-    unit_um = np.median(scale_um[is_usable])
+    unit_um = unit_um or float(np.median(scale_um[is_usable]))
     wanted_um, scale = (truth_um - coarse_um) * is_usable, scale_um / unit_um
     # Shadows and wrapped phase have errors that would drown all others.
     is_near = 1 / (1 + (wanted_um / (80 * sampling.wavelength_mm)) ** 6)
@@ -100,7 +106,7 @@ def loss_maps(
     return np.stack([wanted_um / scale_um, scale, weight, pattern], dtype=np.float32)
 
 
-def _stacked(examples: list[Floats], *, padded: bool) -> Batch:
-    batch = np.concatenate(examples)
-    batch = np.moveaxis(pad_lines(batch) if padded else batch, 1, -1)
+def _stacked(examples: list[Floats], line_multiple: int) -> Batch:
+    batch = np.concatenate(examples, dtype=np.float16)
+    batch = np.moveaxis(padded(batch, line_multiple), 1, -1)
     return batch[..., : len(features.Channel)].copy(), batch[..., len(features.Channel) :].copy()

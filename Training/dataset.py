@@ -76,21 +76,37 @@ def generate(
         progress(done / len(missing), "Simulating")
 
 
-def load(folder: Path, split: str, cases: int | None = None) -> list[Any]:
-    """A split's cases, or its first so many."""
-    found: list[Any] = []
-    case_type = _CASE_TYPES[Recipe.of(folder).name]
+@dataclass(frozen=True)
+class Shard:
+    """The first so many cases of one file."""
+
+    path: Path
+    cases: int
+
+    def load(self) -> list[Any]:
+        case_type = _CASE_TYPES[Recipe.of(self.path.parent).name]
+        with np.load(self.path) as file:
+            arrays = dict(file)
+        return [
+            case_type(**{name: each[case] for name, each in arrays.items()}, sampling=Sampling(*of))
+            for case, of in enumerate(arrays.pop("sampling")[: self.cases].tolist())
+        ]
+
+
+def shards(folder: Path, split: str, cases: int | None = None) -> list[Shard]:
+    """Those that hold a split's cases, or its first so many."""
+    found = []
     for path in sorted(folder.glob(f"{split}-*.npz")):
-        if cases and len(found) >= cases:
-            break
-        with np.load(path) as shard:
-            arrays = dict(shard)
-        for case, settings in enumerate(arrays.pop("sampling").tolist()):
-            own = {name: values[case] for name, values in arrays.items()}
-            found.append(case_type(**own, sampling=Sampling(*settings)))
+        first, count = map(int, path.stem.split("-")[1:])
+        if cases is None or first < cases:
+            found.append(Shard(path, min(count, cases - first) if cases else count))
     if not found:
         raise ArfiError(f"{folder}: there are no {split} cases here. Run `generate` first.")
-    return found[:cases]
+    return found
+
+
+def load(folder: Path, split: str, cases: int | None = None) -> list[Any]:
+    return [case for shard in shards(folder, split, cases) for case in shard.load()]
 
 
 def _shard_path(folder: Path, split: str, first: int, count: int) -> Path:

@@ -1,15 +1,16 @@
 """Each network with its data, loss and optimiser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import keras
-import numpy as np
+
+from ARFIDisplacementLib.core.errors import ArfiError
 
 from . import batches, networks, stack_batches
+from .pools import Batching
 from .soap import Soap
 
 
@@ -17,33 +18,39 @@ from .soap import Soap
 class Design:
     recipe: str
     build: Callable[[], keras.Model]
-    batch: Callable[[Sequence[Any], np.random.Generator], batches.Batch]
+    batching: Batching
     batch_size: int
-    loss: str
-    optimizer: Callable[..., keras.optimizers.Optimizer]
-    learning_rate: float
-    pool: Callable[[Sequence[Any], np.random.Generator], Sequence[Any]] = lambda cases, rng: cases
-    """From cases to what batches are drawn from. It is made anew at each checkpoint."""
+    pool_shards: int
+    loss: str = "relative"
+    optimizer: Callable[..., keras.optimizers.Optimizer] = partial(  # noqa: RUF009 (not changed)
+        Soap, global_clipnorm=2.0, weight_decay=0.01
+    )
+    learning_rate: float = 2e-3
 
 
-_soap = partial(Soap, global_clipnorm=2.0, weight_decay=0.01)
 DESIGNS = {
     "chan2021": Design(
-        "paper", networks.chan2021, batches.paper_batch, 75, "l1", keras.optimizers.Adam, 1e-3
+        "paper",
+        networks.chan2021,
+        Batching(batches.paper_batch),
+        batch_size=75,
+        pool_shards=130,
+        loss="l1",
+        optimizer=keras.optimizers.Adam,
+        learning_rate=1e-3,
     ),
     "cnn_image": Design(
-        "broad", networks.cnn_image, batches.image_batch, 8, "relative", _soap, 2e-3
+        "broad", networks.cnn_image, Batching(batches.image_batch), batch_size=8, pool_shards=20
     ),
-    "cnn_line": Design("broad", networks.cnn_line, batches.line_batch, 16, "relative", _soap, 2e-3),
+    "cnn_line": Design(
+        "broad", networks.cnn_line, Batching(batches.line_batch), batch_size=16, pool_shards=40
+    ),
     "cnn_ensemble": Design(
         "stacks",
         networks.cnn_ensemble,
-        stack_batches.stack_batch,
-        8,
-        "relative",
-        _soap,
-        2e-3,
-        stack_batches.example_pool,
+        Batching(stack_batches.stack_batch, stack_batches.examples),
+        batch_size=8,
+        pool_shards=4,
     ),
 }
 
@@ -54,16 +61,11 @@ def shipped_weights(network: str) -> Path:
 
 def restore(network: str, weights: Path) -> keras.Model:
     model = DESIGNS[network].build()
-    model.load_weights(weights)
-    return model
-
-
-def grown_from_image_network(weights: Path) -> keras.Model:
-    """An ensemble network that starts out by doing what this image network does."""
-    model = networks.cnn_ensemble()
-    for grown, known in zip(model.weights, restore("cnn_image", weights).weights, strict=True):
-        values = grown.numpy()
-        values[..., : known.shape[-1]] = 0
-        values[tuple(map(slice, known.shape))] = known.numpy()
-        grown.assign(values)
+    try:
+        model.load_weights(weights)
+    except ValueError as error:
+        raise ArfiError(
+            f"{weights}: these are not the weights of this release's {network}. Use the release "
+            "that wrote them, or train again."
+        ) from error
     return model

@@ -1,12 +1,14 @@
 """SOAP (Vyas et al., 2024): Adam in the eigenbasis of each layer's gradient covariance."""
 
-from typing import Any
+import math
 
 import keras
-import tensorflow as tf
+import numpy as np
+from keras import KerasTensor as Tensor
+from keras import ops
 
 _MOMENTUM, _AVERAGING = 0.95, 0.99
-_STEPS_PER_BASIS = 40
+_STEPS_PER_BASIS = 100
 
 
 class Soap(keras.optimizers.Optimizer):
@@ -16,40 +18,37 @@ class Soap(keras.optimizers.Optimizer):
         super().build(variables)
         self._state = []
         for variable in variables:
-            columns = variable.shape[-1]
-            rows = variable.shape.num_elements() // columns
-            shapes = [(rows, columns)] * 2 + [(rows, rows), (columns, columns)] * 2
-            self._state.append([self.add_variable(shape) for shape in shapes])
+            rows, columns = math.prod(variable.shape[:-1]), variable.shape[-1]
+            sides = [(rows, rows), (columns, columns)]
+            averages = [self.add_variable(shape) for shape in [(rows, columns)] * 2 + sides]
+            self._state.append(averages + [self.add_variable(each, "identity") for each in sides])
 
-    def update_step(self, gradient: tf.Tensor, variable: Any, learning_rate: tf.Tensor) -> None:
+    def renew_bases(self, steps_done: int) -> None:
+        """Call after each step. It runs in NumPy, which is faster than a GPU on small matrices."""
+        is_early_power_of_two = steps_done < _STEPS_PER_BASIS and steps_done.bit_count() == 1
+        if is_early_power_of_two or steps_done % _STEPS_PER_BASIS == 0:
+            for *_, left_covariance, right_covariance, left, right in self._state:
+                for basis, covariance in (left, left_covariance), (right, right_covariance):
+                    vectors = np.linalg.eigh(covariance.numpy().astype(float))[1]
+                    basis.assign(vectors.astype(np.float32))
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
         state = self._state[self._get_variable_index(variable)]
         momentum, variance, left_covariance, right_covariance, left, right = state
-        gradient = tf.reshape(gradient, momentum.shape)
-        step = tf.cast(self.iterations + 1, tf.float32)
+        gradient = ops.reshape(gradient, momentum.shape)
+        step = ops.cast(self.iterations + 1, "float32")
 
-        def average(running: Any, new: tf.Tensor, keep: float) -> tf.Tensor:
-            self.assign(running, keep * running + (1 - keep) * new)
-            return running / (1 - keep**step)
+        def average(running: keras.Variable, new: Tensor, keep: float) -> Tensor:
+            updated = keep * running + (1 - keep) * new
+            self.assign(running, updated)
+            return updated / (1 - keep**step)
 
-        def basis(vectors: Any, products: Any, new: tf.Tensor) -> tf.Tensor:
-            covariance = average(products, new, _AVERAGING)
-            due = (self.iterations < 10) | (self.iterations % _STEPS_PER_BASIS == 0)
-            # Single precision fails to converge on the rank-deficient first covariances.
-            current = tf.cond(
-                due,
-                lambda: tf.cast(tf.linalg.eigh(tf.cast(covariance, tf.float64))[1], tf.float32),
-                lambda: tf.convert_to_tensor(vectors),
-            )
-            self.assign(vectors, current)
-            return current
+        def rotated(matrix: Tensor) -> Tensor:
+            return ops.matmul(ops.transpose(left) @ matrix, right)
 
-        left = basis(left, left_covariance, tf.matmul(gradient, gradient, transpose_b=True))
-        right = basis(right, right_covariance, tf.matmul(gradient, gradient, transpose_a=True))
-
-        def rotated(matrix: tf.Tensor) -> tf.Tensor:
-            return tf.matmul(left, matrix, transpose_a=True) @ right
-
+        average(left_covariance, gradient @ ops.transpose(gradient), _AVERAGING)
+        average(right_covariance, ops.transpose(gradient) @ gradient, _AVERAGING)
         mean = rotated(average(momentum, gradient, _MOMENTUM))
-        spread = tf.sqrt(average(variance, rotated(gradient) ** 2, _AVERAGING)) + 1e-8
-        change = tf.matmul(left @ tf.clip_by_value(mean / spread, -3, 3), right, transpose_b=True)
-        self.assign_sub(variable, learning_rate * tf.reshape(change, variable.shape))
+        spread = ops.sqrt(average(variance, rotated(gradient) ** 2, _AVERAGING)) + 1e-8
+        change = ops.matmul(left, ops.clip(mean / spread, -3, 3)) @ ops.transpose(right)
+        self.assign_sub(variable, learning_rate * ops.reshape(change, variable.shape))

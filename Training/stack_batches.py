@@ -1,95 +1,112 @@
 """Stacks of planes, with new noise each time, as the ensemble network's inputs and targets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial import legendre
 from scipy import fft
 
 from ARFIDisplacementLib.core.arrays import Complexes, Floats, Mask
-from ARFIDisplacementLib.estimators import ensemble_features
 from ARFIDisplacementLib.estimators.components import Components
-from ARFIDisplacementLib.estimators.ensemble_features import (
-    CHANNELS,
-    PLANES_ON_EACH_SIDE,
-)
-from ARFIDisplacementLib.estimators.network import pad_lines
+from ARFIDisplacementLib.estimators.ensemble_cnn import SIZE_MULTIPLE, Weighed
+from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS, WEAK_CHANNELS, WEAK_STEP
+from ARFIDisplacementLib.estimators.evidence import PLANES_ON_EACH_SIDE, binned
+from ARFIDisplacementLib.estimators.features import Features
+from ARFIDisplacementLib.estimators.network import padded
 from ARFIDisplacementLib.estimators.shift import change_per_um
 from ARFIDisplacementLib.simulation.imaging import complex_noise, rms
 
 from .batches import Batch, loss_maps
 from .broad import band_limited
-from .stacks import COMPONENTS, LINES, SAMPLES, Stack
+from .fields import log_uniform
+from .stacks import COMPONENTS, Stack
 
-_STACKS_IN_POOL = 400
-_FIRST_COMPONENT_SHARE = 0.62
-
-
-def example_pool(stacks: Sequence[Stack], rng: np.random.Generator) -> list[Floats]:
-    """Examples for some hundred steps. Those of one stack share most of their work."""
-    chosen = rng.permutation(len(stacks))[:_STACKS_IN_POOL]
-    return [example for case in chosen for example in _examples(stacks[case], rng)]
+Example = tuple[Floats, Floats]
+"""The first component and one weak one, each as (line, sample, features and then loss maps)."""
 
 
-def stack_batch(examples: Sequence[Floats], rng: np.random.Generator) -> Batch:
-    batch = np.stack(examples)
-    return batch[..., :CHANNELS], batch[..., CHANNELS:]
+def examples(stacks: Sequence[Stack], rng: np.random.Generator) -> list[Example]:
+    """One for each plane. Those of one stack share most of their work."""
+    return [example for stack in stacks for example in _examples(stack, rng)]
 
 
-def _examples(stack: Stack, rng: np.random.Generator) -> list[Floats]:
-    """One for each plane, as (line, sample, channel)."""
+def stack_batch(examples: Sequence[Example], rng: np.random.Generator) -> Batch:
+    branches = list(zip(zip(*examples, strict=True), (CHANNELS, WEAK_CHANNELS), strict=True))
+    inputs = [np.stack([each[..., :count] for each in images]) for images, count in branches]
+    return inputs, [np.stack([each[..., count:] for each in images]) for images, count in branches]
+
+
+def _examples(stack: Stack, rng: np.random.Generator) -> list[Example]:
     echo, aligned_um, changes, truth_um, lesions, plane_mm = _varied(stack, rng)
-    low, high = stack.snr_db
+    (low, high), sampling = stack.snr_db, stack.sampling
+    _, lines, samples = stack.echo.shape
     # Many frames gain up to 9 dB on one, and a pair loses 3.
-    noise = 10 ** (-(low + (high - low) * rng.beta(1.5, 2.4) + rng.uniform(-1, 5)) / 20)
+    noise = 10 ** (-(low + (high - low) * rng.beta(1.2, 2.4) + rng.uniform(-2, 4)) / 20)
     echo, changes = _with_noise(rng, echo, changes, noise, stack)
     is_usable = _usable(rng, echo.shape)
-    evidence = [
-        ensemble_features.weigh(Components(*plane), stack.sampling)
+    weighed = [
+        Weighed.of(Components(*plane), sampling)
         for plane in zip(echo * is_usable, aligned_um, changes * is_usable[:, None], strict=True)
     ]
-    is_alone, fan = rng.random() < 0.12, 1 + rng.uniform(0, 0.15) * np.linspace(-1, 1, SAMPLES)
-    examples = []
-    for plane, own in enumerate(evidence):
-        if not is_usable[plane].any():
-            continue
+    is_alone = rng.random() < 0.13
+    fan = 1 + rng.uniform(0, 0.25) * np.linspace(-1, 1, echo.shape[-1])
+
+    def example(plane: int) -> Example:
         others = [
-            (other.sums, (plane_mm[at] - plane_mm[plane]) * fan)
-            for at, other in enumerate(evidence)
+            (other, (plane_mm[at] - plane_mm[plane]) * fan)
+            for at, other in enumerate(weighed)
             if 0 < abs(at - plane) <= PLANES_ON_EACH_SIDE and not is_alone
         ]
-        found = ensemble_features.extract(own, others)
-        parts = found.coarse_um[0], found.scale_um[0], truth_um[plane, 0], lesions[plane]
-        maps = loss_maps(*parts, is_usable[plane], stack.sampling)
-        channels = pad_lines(np.concatenate([found.channels[0], maps])[None])[0]
-        channels = np.pad(channels, ((0, 0), (0, LINES - channels.shape[1]), (0, 0)))
-        examples.append(np.ascontiguousarray(np.moveaxis(channels, 0, -1), np.float32))
-    return examples
+        first, weak = weighed[plane].features(others)
+        assert weak
+        unit_um = float(np.median(first.scale_um[0, is_usable[plane]]))
+
+        def with_loss_maps(found: Features, component: int, step: int) -> Floats:
+            true_um, weights, usable = (
+                binned(each, step)
+                for each in (truth_um[plane, component], lesions[plane], 1.0 * is_usable[plane])
+            )
+            slower = replace(sampling, sampling_frequency_hz=sampling.sampling_frequency_hz / step)
+            parts = found.coarse_um[0], found.scale_um[0], true_um, step * weights, usable > 0
+            channels = np.concatenate([found.channels[0], loss_maps(*parts, slower, unit_um)])
+            channels = padded(channels, lines, samples // step)
+            return np.moveaxis(channels, 0, -1).astype(np.float16, "C")
+
+        return with_loss_maps(first, 0, 1), with_loss_maps(weak, 1, WEAK_STEP)
+
+    return [example(plane) for plane in range(len(echo)) if is_usable[plane].any()]
 
 
 def _varied(stack: Stack, rng: np.random.Generator) -> list[np.ndarray]:
-    """One component, mirrored at random. That of a whole case mixes those of a single place."""
-    mix = rng.normal(size=(1, COMPONENTS))
-    if rng.random() < _FIRST_COMPONENT_SHARE:
-        mix[0] = rng.uniform(0.5, 1.3), *(rng.uniform(0, 0.6) * mix[0, 1:])
-    else:
-        mix[0, 0] *= rng.uniform(0, 0.15)
-    linear = stack.aligned_um, stack.changes, stack.truth_um
+    """Two components, mirrored and cut at random.
+
+    The cut keeps the network from learning on which lines a push starts.
+    """
+    mix = _two_components(rng)
     aligned_um, changes, truth_um = (
-        (mix.astype(np.float32) @ each.reshape(*each.shape[:2], -1)).reshape(
-            len(each), 1, LINES, SAMPLES
-        )
-        for each in linear
+        (mix @ each.reshape(*each.shape[:2], -1)).reshape(len(each), 2, *each.shape[2:])
+        for each in (stack.aligned_um, stack.changes, stack.truth_um)
     )
     echo = stack.echo
-    lines = np.arange(LINES)[:: rng.choice([-1, 1])]
-    lines = lines if rng.random() < 0.9 else lines[: rng.integers(2, LINES)]
-    depths, planes = (slice(None, None, rng.choice([-1, 1])) for _ in range(2))
+    planes, lines, depths = (slice(None, None, rng.choice([-1, 1])) for _ in range(3))
     if depths.step < 0:
         echo, changes = echo.conj(), -changes.conj()
+    start, top = rng.integers(SIZE_MULTIPLE, size=2) * (rng.random(2) < [0.9, 0.5])
+    stop = None if rng.random() < 0.92 else rng.integers(start + 2, echo.shape[1])
     arrays = echo, aligned_um, changes, truth_um, stack.lesion_weights
-    plane_mm = planes.step * stack.plane_mm[planes]
-    return [*(each[planes][..., depths].take(lines, axis=-2) for each in arrays), plane_mm]
+    cut = [each[planes][..., lines, depths][..., start:stop, top:].copy() for each in arrays]
+    return [*cut, planes.step * stack.plane_mm[planes]]
+
+
+def _two_components(rng: np.random.Generator) -> Floats:
+    """Those of a whole case mix those of a single place. The first need not be the stronger."""
+    first, weak = rng.normal(size=(2, COMPONENTS)) * rng.uniform(0, 0.5, (2, 1))
+    first[0], weak[0] = rng.uniform(0.5, 1.4), rng.normal() * rng.uniform(0, 0.15)
+    weak[rng.choice([1, 1, 2, 3])] = rng.choice([-1, 1]) * rng.uniform(0.6, 1.6)
+    if rng.random() < 0.08:
+        first, weak = weak, first * rng.choice([-1, 1]) * rng.random()
+    return np.array([first, weak], np.float32)
 
 
 def _with_noise(
@@ -105,6 +122,8 @@ def _with_noise(
     if rng.random() < 0.2:  # Beamforming spreads noise over lines.
         noise = (noise + np.roll(noise, 1, axis=-2)) * 0.5**0.5
     noise *= level
+    if rng.random() < 0.25:  # Speckle that changes adds more to some components than to others.
+        noise[:, 1:] *= np.exp(rng.normal(0, 0.4, (count, 1, 1))).astype(np.float32)
     changes = changes + noise[:, 1:]
 
     # What the fit of background motion leaves: a slow curve along each line.
@@ -115,9 +134,9 @@ def _with_noise(
     left_um *= one_sample_um * rng.uniform(0, 0.15) * (rng.random() < 0.6)
     changes += per_um[:, None] * left_um.astype(np.float32)
     if rng.random() < 0.15:  # The tissue slides sideways.
-        lines_slid = rng.normal(0, rng.uniform(0, 0.12), (count, 1, 1)).astype(np.float32)
+        lines_slid = rng.normal(0, log_uniform(rng, 0.01, 0.4), (count, 1, 1)).astype(np.float32)
         changes += lines_slid * np.gradient(echo, axis=-2)[:, None]
-    return echo + rng.uniform(0.3, 0.5) * noise[:, 0], changes
+    return echo + rng.uniform(0.15, 0.5) * noise[:, 0], changes
 
 
 def _usable(rng: np.random.Generator, shape: tuple[int, ...]) -> Mask:

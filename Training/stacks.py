@@ -1,4 +1,4 @@
-"""The ensemble network's training cases: seven neighbouring planes, as components without noise."""
+"""The ensemble network's training cases: nine neighbouring planes, as components without noise."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 from ARFIDisplacementLib.core.arrays import Complexes, Floats
 from ARFIDisplacementLib.core.sampling import Sampling
 from ARFIDisplacementLib.estimators import working_rate
-from ARFIDisplacementLib.estimators.ensemble_features import PLANES_ON_EACH_SIDE
+from ARFIDisplacementLib.estimators.evidence import PLANES_ON_EACH_SIDE
 from ARFIDisplacementLib.estimators.shift import change_per_um
 from ARFIDisplacementLib.simulation.beam import Beam, Scan
 from ARFIDisplacementLib.simulation.imaging import Imager, rms
@@ -19,10 +19,16 @@ from .courses import Course, in_tissue
 from .fields import lesion_weights, log_uniform
 from .probe import Probe
 
-PLANES, LINES, SAMPLES = 2 * PLANES_ON_EACH_SIDE + 1, 48, 80
+PLANES, LINES, SAMPLES = 2 * PLANES_ON_EACH_SIDE + 3, 64, 96
 COMPONENTS = 4
-_PROSTATE_PROBE_SHARE = 0.55
-_KINDS = {courses.waves: 0.3, courses.prescribed: 0.44, courses.rough: 0.22, courses.rigid: 0.04}
+_PROSTATE_PROBE_SHARE = 0.5
+_KINDS = {
+    courses.waves: 0.24,
+    courses.gland: 0.16,
+    courses.prescribed: 0.38,
+    courses.rough: 0.14,
+    courses.rigid: 0.08,
+}
 _SMALL_UM = 0.4  # The echo changes in proportion to a displacement of this size.
 
 
@@ -43,15 +49,16 @@ class Stack:
 def random_stack(rng: np.random.Generator, probe: Probe | None = None) -> Stack:
     """At the network's working rate. By default, the prostate probe is favoured."""
     kind = list(_KINDS)[rng.choice(len(_KINDS), p=list(_KINDS.values()))]
-    is_prostate = probe is None and rng.random() < _PROSTATE_PROBE_SHARE
+    is_prostate = probe is None and (rng.random() < _PROSTATE_PROBE_SHARE or kind is courses.gland)
     scan, beam = broad.scanner(rng, broad.PROSTATE_PROBE if is_prostate else probe or Probe())
     step = working_rate.decimation(scan.sampling)
     scan = replace(scan, lines=LINES, samples=SAMPLES * step)
     if is_prostate and rng.random() < 0.4:
         beam = Beam(scan.demodulation_frequency_hz, downshift_hz_per_mm=rng.uniform(0, 2e4))
-    if kind is courses.waves and probe is None:
+    has_waves = kind in (courses.waves, courses.gland)
+    if has_waves and probe is None:
         scan = replace(scan, line_spacing_mm=0.16, lines_per_push=4)
-    elif kind is courses.waves and scan.line_spacing_mm * scan.lines_per_push > 1.3:
+    elif has_waves and scan.line_spacing_mm * scan.lines_per_push > 1.3:
         kind = courses.prescribed
     plane_mm = np.cumsum(log_uniform(rng, 0.17, 1.4) * rng.uniform(0.7, 1.3, PLANES))
     plane_mm -= plane_mm.mean()
@@ -75,7 +82,7 @@ def random_stack(rng: np.random.Generator, probe: Probe | None = None) -> Stack:
         lesion_weights=step * weights[..., at],
         plane_mm=plane_mm,
         snr_db=np.array((probe or Probe()).snr_db),
-        sampling=sampling,
+        sampling=replace(sampling, demodulation_frequency_hz=sampling.carrier_hz),
     )
 
 
@@ -133,4 +140,4 @@ def _scatterers(
     cell_mm3 = 15.7 * beam.axial_sigma_mm * beam.lateral_sigma_mm * beam.elevation_sigma_mm
     count = int(rng.uniform(3, 7) / cell_mm3 * np.prod(high - low))
     points = Points(*rng.uniform(low, high, (count, 3)).T.astype(np.float32, "C"))
-    return points, broad.amplitudes(rng, points, scan, course.lesions)
+    return points, broad.amplitudes(rng, points, scan, course.lesions) * course.echogenicity(points)

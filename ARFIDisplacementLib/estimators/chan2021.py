@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Complexes, Floats
+from ..core.arrays import EPSILON, Complexes, Floats
 from ..core.sampling import Sampling
 from ..core.settings import Settings
 from . import network
@@ -44,7 +44,7 @@ def network_inputs(reference: Complexes, tracked: Complexes, sampling: Sampling)
     window = _GAIN_WINDOW_PERIODS * sampling.samples_per_period
     power = box_sum(np.abs(reference) ** 2 + np.abs(tracked) ** 2, window, axis=-1)
     power /= box_sum(np.full(power.shape[-1], 2, np.float32), window, axis=-1)
-    frames = np.stack([reference, tracked], axis=-1) / np.sqrt(power + 1e-30)[..., None]
+    frames = np.stack([reference, tracked], axis=-1) / np.sqrt(power + EPSILON)[..., None]
     fine = upsample(frames, SAMPLES_PER_PERIOD / sampling.samples_per_period)
     fine = np.pad(fine, ((0, 0), (0, -fine.shape[1] % _SAMPLE_MULTIPLE), (0, 0)))
     return np.ascontiguousarray(fine, np.complex64)[..., None].view(np.float32)

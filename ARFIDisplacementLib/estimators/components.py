@@ -35,6 +35,9 @@ class Components(NamedTuple):
     aligned_um: Floats
     changes: Complexes
 
+    def only(self, some: slice) -> "Components":
+        return Components(self.echo, self.aligned_um[some], self.changes[some])
+
     def by_sample(self, sampling: Sampling) -> tuple[Complexes, Floats, Floats]:
         """The echo's change per µm, its power, and that power times each displacement."""
         per_um = change_per_um(self.echo, sampling) * (self.echo != 0)

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import EPSILON, Floats
 from ..core.sampling import Sampling
 from .components import Components
-from .features import EPSILON
 from .frame_pairs import Estimate
 from .kernels import kernel_sum
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import EPSILON, Floats
 from ..core.sampling import Sampling
 from .components import Components
-from .features import EPSILON, window_sum
+from .features import window_sum
 from .frame_pairs import Estimate, Estimator
 from .shift import undo_shift
 

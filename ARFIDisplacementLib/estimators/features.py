@@ -5,20 +5,20 @@ its own local size. So the network works alike at every gain, shift and noise le
 can only correct an estimate that is already calibrated.
 """
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
 
-from ..core.arrays import Complexes, Floats
+from ..core.arrays import EPSILON, Complexes, Floats
 from ..core.sampling import Sampling
 from .kernels import box_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
 _WINDOW_SAMPLES, _WINDOW_LINES = 9, 5
-EPSILON = np.float32(1e-30)
 _MIN_SCALE_RAD = 1e-3
 
 
@@ -52,7 +52,8 @@ class Features:
     scale_um: Floats
 
     def estimate(self, outputs: Floats) -> tuple[Floats, Floats]:
-        """Displacement and its standard deviation, from outputs shaped (image, 2, line, sample)."""
+        """Displacement and its standard deviation, from (image, 2, line, sample), or larger."""
+        outputs = outputs[..., : self.coarse_um.shape[1], : self.coarse_um.shape[2]]
         std_um = self.scale_um * np.exp(np.clip(outputs[:, 1], -8, 4))
         return self.coarse_um + self.scale_um * outputs[:, 0], std_um
 
@@ -74,7 +75,12 @@ def align(
 
 
 def describe(
-    echo: Complexes, change: Complexes, coarse_um: Floats, echo_rad: Floats, sampling: Sampling
+    echo: Complexes,
+    change: Complexes,
+    coarse_um: Floats,
+    echo_rad: Floats,
+    sampling: Sampling,
+    spare_channels: int = 0,
 ) -> Features:
     """Features of the sum and the difference of two frames that `coarse_um` has aligned."""
     um_per_rad = 1e3 * sampling.sample_spacing_mm / echo_rad
@@ -98,8 +104,8 @@ def describe(
     gradient_gain = 8 / scale_um
 
     # The constants bring each channel near zero mean and unit variance.
-    channels = np.zeros((images, len(Channel), lines, samples), np.float32)
-    of = channels.swapaxes(0, 1)
+    channels = np.zeros((images, len(Channel) + spare_channels, lines, samples), np.float32)
+    of = channels.swapaxes(0, 1)[: len(Channel)]
     of[Channel.PHASE_CHANGE_TIMES_AMPLITUDE] = change.imag
     of[Channel.AMPLITUDE_CHANGE] = change.real
     of[Channel.PHASE_CHANGE] = change.imag * softened_inverse
@@ -112,7 +118,7 @@ def describe(
     of[Channel.LATERAL_COARSE_GRADIENT][:, 1:] = np.diff(coarse_um, axis=1) * gradient_gain[:, 1:]
     of[Channel.PHASE_CHANGE_TIMES_POWER] = change.imag * amplitude
     of[Channel.AMPLITUDE_CHANGE_TIMES_AMPLITUDE] = change.real * amplitude
-    np.clip(channels, -8, 8, out=channels)
+    np.clip(of, -8, 8, out=of)
     of[Channel.LOG_SIZE_OF_CHANGE] = np.log(scale_rad) + 2
     of[Channel.LOG_SAMPLES_PER_PERIOD] = 0.5 + np.log(sampling.samples_per_period)
     of[Channel.LOG_WAVELENGTH] = 2 * np.log(sampling.wavelength_mm / 0.308)
@@ -121,13 +127,14 @@ def describe(
     return Features(channels, coarse_um, scale_um)
 
 
-@lru_cache(maxsize=4)
-def window_total(lines: int, samples: int) -> Floats:
-    return window_sum(np.ones((lines, samples), np.float32))
+@lru_cache(maxsize=8)
+def window_total(lines: int, samples: int, step: int = 1) -> Floats:
+    return window_sum(np.ones((lines, samples), np.float32), step)
 
 
-def window_sum[Array: np.ndarray](array: Array) -> Array:
-    """Sum over a triangular window."""
+def window_sum[Array: np.ndarray](array: Array, step: int = 1) -> Array:
+    """Sum over a triangular window, of values that are `step` samples apart in depth."""
     for _ in range(2):
-        array = box_sum(box_sum(array, _WINDOW_SAMPLES, axis=-1), _WINDOW_LINES, axis=-2)
+        array = box_sum(array, math.ceil(_WINDOW_SAMPLES / step), axis=-1)
+        array = box_sum(array, _WINDOW_LINES, axis=-2)
     return array

@@ -18,8 +18,8 @@ from ..executors.threads import available_cores
 
 MODELS_FOLDER = Path(__file__).with_name("models")
 METADATA_KEY = "arfi"
-MODEL_VERSION = 1
-_LINE_MULTIPLE = 4  # A U-Net halves its lines twice.
+MODEL_VERSION = 2  # An ensemble network of version 1 takes one component at a time.
+LINE_MULTIPLE = 4  # The image network halves its lines twice.
 _OUT_OF_MEMORY = re.compile("bad.alloc|(failed to|cannot) allocate|out.?of.?memory", re.IGNORECASE)
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 
@@ -30,16 +30,22 @@ class Network:
 
     path: Path
     kind: str
+    version: int
     ranges: dict[str, list[float]]
     session: Any
 
     def __call__(self, inputs: Floats) -> Floats:
+        return self.run(inputs)[0]
+
+    def run(self, *inputs: Floats) -> list[Floats]:
+        """All of its outputs, given all of its inputs."""
+        names = [each.name for each in self.session.get_inputs()]
         with _out_of_memory_as_in_python():
-            return self.session.run(None, {"inputs": inputs})[0]
+            return self.session.run(None, dict(zip(names, inputs, strict=True)))
 
     def on_images(self, channels: Floats) -> Floats:
-        """Run a U-Net on (image, channel, line, sample), with any number of lines."""
-        return self(pad_lines(channels))[:, :, : channels.shape[2]]
+        """Run the image network on (image, channel, line, sample), with any number of lines."""
+        return self(padded(channels, LINE_MULTIPLE))[:, :, : channels.shape[2]]
 
     def covers(self, setting: str, value: float) -> bool:
         low, high = self.ranges[setting]
@@ -58,10 +64,11 @@ class Network:
                 )
 
 
-def pad_lines(channels: Floats) -> Floats:
-    """Add empty lines up to the multiple that a U-Net takes."""
-    missing = -channels.shape[-2] % _LINE_MULTIPLE
-    return np.pad(channels, ((0, 0), (0, 0), (0, missing), (0, 0))) if missing else channels
+def padded(channels: Floats, lines: int, samples: int = 1) -> Floats:
+    """Add zeros to (..., line, sample), up to multiples of these counts."""
+    more_lines, more_samples = -channels.shape[-2] % lines, -channels.shape[-1] % samples
+    widths = [(0, 0)] * (channels.ndim - 2) + [(0, more_lines), (0, more_samples)]
+    return np.pad(channels, widths) if more_lines or more_samples else channels
 
 
 def shipped_file(kind: str) -> Path:
@@ -105,7 +112,7 @@ def _read(path: Path, modified_ns: int, threads: int | None) -> Network:
         ) from error
     if metadata["version"] > MODEL_VERSION:
         raise ArfiError(f"{path}: a newer ARFIDisplacement wrote this model. Upgrade to use it.")
-    return Network(path, metadata["kind"], metadata["ranges"], session)
+    return Network(path, metadata["kind"], metadata["version"], metadata["ranges"], session)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """What holds for every method."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -77,11 +79,14 @@ def test_a_model_runs_as_its_own_method_and_no_other():
 
 def test_a_network_that_runs_out_of_memory_raises_what_python_would():
     class Session:
+        def get_inputs(self):
+            return [SimpleNamespace(name="inputs")]
+
         def run(self, *_):
             raise RuntimeError("[ONNXRuntimeError] : 6 : Failed to allocate memory for buffer")
 
     with pytest.raises(MemoryError):
-        network.Network(None, "cnn_line", {}, Session())(None)
+        network.Network(None, "cnn_line", 1, {}, Session())(None)
 
 
 @every_method

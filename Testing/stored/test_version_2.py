@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored opens whole. `result_means.json` has what that release read from it."""
+"""What release 0.2.0 stored opens whole. The JSON files have what that release read from it."""
 
 import json
 from pathlib import Path
@@ -19,3 +19,12 @@ def test_the_uncompressed_result_file():
         found = [np.nanmean(result.volume(name, time_ms)) for time_ms in result.times_ms]
         assert found == pytest.approx(means, abs=1e-4)
     assert result.settings == arfi.Settings("both", all_times=True, spacing_mm=0.4)
+
+
+def test_the_model_file_for_ensembles():
+    with arfi.read(STORED.with_name("version_1") / "case.h5") as case:
+        frames = case.read_iq(0, [1, 3])
+    rates = {"sampling_frequency_hz": 5e6, "demodulation_frequency_hz": 5e6}
+    found_um = arfi.estimate(*frames, model=STORED / "model.onnx", line_spacing_mm=0.16, **rates)
+    expected_um = json.loads((STORED / "model_um.json").read_text())
+    assert found_um[4] == pytest.approx(expected_um, abs=1e-3)

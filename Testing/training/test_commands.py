@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import ARFIDisplacementLib as arfi
 from ARFIDisplacementLib.estimators import network
-from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS
+from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS, WEAK_CHANNELS
 from Testing.estimators.speckle import INNER, banded, estimate, step_found_um
 from Testing.pipeline.ensemble.echoes import acquire
 from Training import dataset
@@ -42,11 +42,14 @@ def test_fine_tuning_gives_a_model_for_a_probe_that_the_shipped_one_refuses(tmp_
     found_um = estimate(frames, "cnn", model=tmp_path / "model.onnx", **rates)
     assert found_um[INNER].mean() == pytest.approx(2, rel=0.05)
     assert step_found_um(found_um, is_high) > 0.5 * 2
-    inputs = np.random.default_rng(0).standard_normal((1, CHANNELS, 8, 32), np.float32)
+    shapes, rng = [(1, CHANNELS, 8, 32), (2, WEAK_CHANNELS, 8, 16)], np.random.default_rng(0)
+    inputs = [rng.standard_normal(shape, np.float32) for shape in shapes]
     tuned, shipped = (
         network.load("cnn_ensemble", own, 1) for own in (tmp_path / "model.onnx", None)
     )
-    assert not np.allclose(tuned(inputs), shipped(inputs), atol=1e-3), "it was trained"
+    assert not np.allclose(tuned.run(*inputs)[1], shipped.run(*inputs)[1], atol=1e-3), (
+        "it was trained"
+    )
     case = acquire(lines=8, samples=48)
     fan = replace(case.fan, lateral_mm=case.fan.lateral_mm / 3.2, depth_mm=case.fan.depth_mm / 3.6)
     case = replace(case, fan=fan, demodulation_frequency_hz=18e6)

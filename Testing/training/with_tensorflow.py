@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 
+from ARFIDisplacementLib import ArfiError
 from ARFIDisplacementLib.estimators import network
-from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS
-from ARFIDisplacementLib.estimators.features import Channel
 from ARFIDisplacementLib.executors import LocalExecutor
 from ARFIDisplacementLib.simulation.pairs import paper_pair
 from Testing.estimators.speckle import estimate, shifted
 from Training import dataset, train
 from Training.broad import broad_pair
-from Training.designs import DESIGNS, grown_from_image_network, restore, shipped_weights
+from Training.designs import DESIGNS, restore, shipped_weights
 from Training.export import export_run
 from Training.stacks import random_stack
 
@@ -23,19 +23,22 @@ def test_the_keras_weights_and_the_shipped_model_agree(name):
     rng = np.random.default_rng(0)
     design = DESIGNS[name]
     case = {"paper": paper_pair, "broad": broad_pair, "stacks": random_stack}[design.recipe](rng)
-    inputs, _ = design.batch(design.pool([case], rng)[:1], rng)
-    by_keras = restore(name, shipped_weights(name))(inputs).numpy()
-    shipped = network.load(name, None, threads=1)
+    inputs, _ = design.batching.of_cases([case], 1, rng)[0]
+    inputs = keras.tree.map_structure(np.float32, inputs)
+    by_keras = keras.tree.flatten(restore(name, shipped_weights(name))(inputs))
+    inputs = keras.tree.flatten(inputs)
     if name != "chan2021":
-        inputs, by_keras = np.moveaxis(inputs, -1, 1).copy(), np.moveaxis(by_keras, -1, 1)
-    np.testing.assert_allclose(shipped(inputs), by_keras, atol=1e-3)
+        inputs, by_keras = (
+            [np.moveaxis(a, -1, 1).copy() for a in each] for each in (inputs, by_keras)
+        )
+    shipped = network.load(name, None, threads=1).run(*inputs)
+    for found, expected in zip(shipped, by_keras, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-def test_a_grown_network_starts_as_the_image_network():
-    inputs = np.random.default_rng(0).standard_normal((1, 8, 24, CHANNELS), np.float32)
-    weights = shipped_weights("cnn_image")
-    expected = restore("cnn_image", weights)(inputs[..., : len(Channel)])
-    np.testing.assert_allclose(grown_from_image_network(weights)(inputs), expected, atol=1e-3)
+def test_the_weights_of_another_design_are_refused():
+    with pytest.raises(ArfiError, match="not the weights of this release's cnn_ensemble"):
+        restore("cnn_ensemble", shipped_weights("cnn_image"))
 
 
 def test_a_stopped_run_ends_as_an_unbroken_one_does_and_exports(tmp_path, monkeypatch):
@@ -44,9 +47,11 @@ def test_a_stopped_run_ends_as_an_unbroken_one_does_and_exports(tmp_path, monkey
         if fraction >= 12 / 20:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(train, "_STEPS_PER_CHECKPOINT", 10)
+    monkeypatch.setattr(train, "_MIN_STEPS_PER_CHECKPOINT", 10)
     dataset.generate(dataset.Recipe("paper"), (8, 2, 0), tmp_path / "data", LocalExecutor(1))
-    run = train.Run("chan2021", str(tmp_path / "data"), steps=20, batch_size=4)
+    run = train.Run(
+        "chan2021", str(tmp_path / "data"), steps=20, batch_size=4, pool_shards=2, pool_steps=7
+    )
     train.train(run, tmp_path / "whole")
     with pytest.raises(KeyboardInterrupt):
         train.train(run, tmp_path / "stopped", stop_at_step_12)
@@ -59,6 +64,9 @@ def test_a_stopped_run_ends_as_an_unbroken_one_does_and_exports(tmp_path, monkey
     assert whole[1, 1] < whole[0, 1]
     with pytest.raises(Exception, match="other settings"):
         train.train(replace(run, seed=1), tmp_path / "whole")
+    np.savez(tmp_path / "stopped" / "checkpoint.npz", np.zeros(3), history=whole)
+    with pytest.raises(ArfiError, match="another release started this run"):
+        train.train(run, tmp_path / "stopped")
 
     export_run(tmp_path / "whole", tmp_path / "model.onnx")
     frames = shifted(3, lines=2)

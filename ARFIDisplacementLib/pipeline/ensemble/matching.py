@@ -6,8 +6,8 @@ from ...core.acquisition import Acquisition
 from ...core.arrays import Complexes, Floats, Mask
 from ...core.sampling import Sampling
 from ...estimators.components import ComponentEstimator, Components
-from ...estimators.ensemble_features import PLANES_ON_EACH_SIDE
 from ...estimators.ensemble_loupas import EnsembleLoupas
+from ...estimators.evidence import PLANES_ON_EACH_SIDE
 from ...estimators.frame_pairs import Estimator
 from ...estimators.shift import undo_shift
 from ...executors.threads import in_order

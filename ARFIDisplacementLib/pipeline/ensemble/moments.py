@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import EPSILON, Floats
 from ...core.causes import Cause
 from .aligning import aligned_frames
 from .plane import PlaneEnsemble
 from .push_profile import Stripes, stripe_pattern_mm2
-from .windows import EPSILON, box_mean, lines_across
+from .windows import box_mean, lines_across
 
 _AVERAGED_MM, _MIN_LINES_AVERAGED = 2.5, 4
 _SAMPLES_FOR_NOISE = 20_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.fan import Fan
-from ...estimators.ensemble_features import PLANES_ON_EACH_SIDE
+from ...estimators.evidence import PLANES_ON_EACH_SIDE
 from ...executors.threads import available_cores, in_order
 from ...scan_conversion.axis import Axis
 

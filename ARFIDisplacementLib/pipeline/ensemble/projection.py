@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Complexes, Floats
+from ...core.arrays import EPSILON, Complexes, Floats
 from ...core.causes import Cause
 from ...estimators.components import Components
 from .aligning import aligned_frames
+from .cells import Cells
 from .plane import PlaneEnsemble
+from .smoothing import depth_degree, polynomial_in_depth
 from .time_basis import TimeBasis
 from .windows import weighted_mean
 
@@ -18,11 +20,15 @@ _ROUGH_WINDOW = 5, 3  # Lines and cells.
 
 
 class Projection(NamedTuple):
-    """`missed_um` is what the components leave in each frame's cells, or NaN if unusable."""
+    """`missed_um` is what the components leave in each frame's cells, or NaN if unusable.
+
+    `depth_trend_um` is the slow change of the first component with depth, about its mean.
+    """
 
     components: Components
     missed_um: Floats
     cell_weights: Floats
+    depth_trend_um: Floats
 
 
 def project(ensemble: PlaneEnsemble, basis: TimeBasis) -> Projection:
@@ -51,7 +57,18 @@ def project(ensemble: PlaneEnsemble, basis: TimeBasis) -> Projection:
     gain = (ensemble.causes == Cause.MEASURED) * np.float32(1 / (np.abs(rest).max() or 1))
     changes = sums.total() * gain
     components = Components(rest * gain + changes[0], aligned_um, changes[1:])
-    return Projection(components, np.where(is_usable, missed_um, np.nan), cell_weights)
+    missed_um[~is_usable] = np.nan
+    trend_um = _depth_trend_um(cells, in_cells_um[0], cell_weights)
+    return Projection(components, missed_um, cell_weights, trend_um)
+
+
+def _depth_trend_um(cells: Cells, values_um: Floats, weights: Floats) -> Floats:
+    """As (1, sample). It is as smooth as the motion filter's fit."""
+    weight = weights.sum(axis=0, keepdims=True)
+    mean_um = (values_um * weights).sum(axis=0, keepdims=True) / (weight + EPSILON)
+    trend_um = polynomial_in_depth(cells, mean_um, weight, depth_degree(cells))
+    has_echo = cells.samples_in(weight > 0)
+    return trend_um - np.float32((trend_um * has_echo).sum() / (has_echo.sum() or 1))
 
 
 class _Sums:

@@ -14,15 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import EPSILON, Floats
 from ...core.sampling import Sampling
-from .windows import EPSILON
 
 _MIN_LINES_PER_PUSH = 3  # Two lines are equally far from the axis.
 # The RMS distance of a beam's echo from its line, as for F/2 in the plane and F/3 across it. That
 # of a real probe is not known, so a share of the correction counts as its error.
 _BEAM_WAVELENGTHS, _UNCERTAIN_SHARE = 0.8, 0.4
-_CHANCE_VARIANCES = 2
+_CHANCE_SIGMAS = 2.5
 _USUAL_CORRECTION = 0.03  # Of the first component. Where noise is larger, little is corrected.
 
 
@@ -40,7 +39,7 @@ class Stripes(NamedTuple):
 
     seen: Floats
     expected: Floats
-    noise: float
+    noise: Floats
     weight: float
     pattern_mm2: Floats
     beam_mm2: float
@@ -55,11 +54,17 @@ class Stripes(NamedTuple):
         sampling: Sampling,
     ) -> "Stripes":
         """From the cells, as (frame, line, cell), and their means over whole pushes."""
-        seen = ((moved_um - local_um) * (weights * pattern_mm2)).reshape(len(moved_um), -1)
-        local_um, shares = local_um.reshape(seen.shape), (weights * pattern_mm2**2).ravel()
-        noise = np.median((np.diff(seen, axis=0).astype(float) ** 2).sum(axis=1)) / 2
-        sums = seen @ local_um.T, local_um * shares @ local_um.T, noise, float(shares.sum())
-        return cls(*sums, pattern_mm2, (_BEAM_WAVELENGTHS * sampling.wavelength_mm) ** 2)
+        seen = (moved_um - local_um) * (weights * pattern_mm2)
+        by_line = seen.sum(axis=-1)  # The error of the motion filter is the same along a line.
+        flat_um, shares = local_um.reshape(len(seen), -1), (weights * pattern_mm2**2).ravel()
+        return cls(
+            seen=seen.reshape(flat_um.shape) @ flat_um.T,
+            expected=flat_um * shares @ flat_um.T,
+            noise=by_line @ by_line.T,
+            weight=float(shares.sum()),
+            pattern_mm2=pattern_mm2,
+            beam_mm2=(_BEAM_WAVELENGTHS * sampling.wavelength_mm) ** 2,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +82,9 @@ class PushProfile:
         first, pattern_mm2, beam_mm2 = weights[0], planes[0].pattern_mm2, planes[0].beam_mm2
         power = first @ expected @ first + EPSILON
         found = weights @ seen @ first / power
-        variance = (first @ first) * noise / (weight * power)
+        variance = np.diag(weights @ noise @ weights.T) / (weight * power + EPSILON)
         signal = np.clip(
-            found**2 - _CHANCE_VARIANCES * variance, 0, (_USUAL_CORRECTION / beam_mm2) ** 2
+            found**2 - _CHANCE_SIGMAS**2 * variance, 0, (_USUAL_CORRECTION / beam_mm2) ** 2
         )
         found *= signal / (signal + variance + EPSILON)
         return cls(found.astype(np.float32), pattern_mm2, beam_mm2)
@@ -95,6 +100,6 @@ class PushProfile:
             profile_mm2 * components_um[0]
         )
 
-    def uncertain_share(self, curve: Floats) -> float:
-        """Of the first component, in the frame that has this value of each curve."""
-        return _UNCERTAIN_SHARE * self.beam_mm2 * abs(float(curve @ self.curvatures_per_mm2))
+    def uncertain_shares(self, curves: Floats) -> Floats:
+        """The likely error in each frame, as a share of the first component."""
+        return _UNCERTAIN_SHARE * self.beam_mm2 * np.abs(curves @ self.curvatures_per_mm2)

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats, Mask
+from ...core.arrays import EPSILON, Floats, Mask
 from .curves import likely_um, shown_um
 from .moments import Moments
 from .push_profile import PushProfile
 from .schedule import LATEST_FIT_MS, Schedule
-from .windows import EPSILON
 
 _MAX_FRAMES = 400
 # Of the best frame's coherence. A push reshapes the speckle for a while, and sliding for good.
@@ -21,6 +20,7 @@ _MIN_COHERENCE_SHARE, _MIN_LASTING_SHARE = 0.8, 0.98
 # Components are added until they miss less than these shares of a frame's noise and of the push.
 _MISSED_NOISE_SHARE, _MISSED_PUSH_SHARE, _MAX_COMPONENTS = 0.003, 0.002, 8
 _NUISANCE_OVER_NOISE = 2.0
+_UNCERTAIN_TAIL_SHARE = 0.5  # As found on simulated patients and phantoms.
 _MIN_POWER_UM2 = 1.0  # A weaker push leaves nothing to speak of.
 
 
@@ -34,6 +34,8 @@ class TimeBasis:
         weights: (component, frame). They give the components, with equal and independent noise.
         variances_um2: Of each component over the case.
         profile: That of the pushes, if their lines show it.
+        tail_shares: (frame,). What the predicted `tail` adds, over the first component.
+        uncertain_shares: (frame,). The error that all samples share, over the first component.
     """
 
     frames: list[int]
@@ -41,6 +43,8 @@ class TimeBasis:
     weights: Floats
     variances_um2: Floats
     profile: PushProfile | None
+    tail_shares: Floats
+    uncertain_shares: Floats
 
 
 def candidate_frames(schedule: Schedule) -> list[int]:
@@ -77,7 +81,11 @@ def fit_basis(planes: Sequence[Moments], frames: list[int], schedule: Schedule) 
     curves, weights = (curves / peak).astype(np.float32), (weights * peak).astype(np.float32)
     stripes = [plane.stripes for plane in planes if plane.stripes]
     profile = PushProfile.fit(stripes, weights @ np.eye(len(is_kept))[is_kept]) if stripes else None
-    return TimeBasis(frames, curves, weights, peak**2 / variances, profile)
+    tail = _tail_shares(curves[:, 0], frames, schedule)
+    uncertain = _UNCERTAIN_TAIL_SHARE * np.abs(tail)
+    if profile:
+        uncertain = np.hypot(uncertain, profile.uncertain_shares(curves))
+    return TimeBasis(frames, curves, weights, peak**2 / variances, profile, tail, uncertain)
 
 
 def _has_same_speckle(planes: Sequence[Moments], is_tracked: Mask) -> Mask:
@@ -108,6 +116,15 @@ def _anchoring(signal_um2: Floats, frames: list[int], schedule: Schedule) -> Flo
     to_usual = vectors[:, -1] @ through_late
     left = to_speed @ (signal_um2 + signal_um2.T) @ to_usual / max(powers_um2[-1], _MIN_POWER_UM2)
     return through_late + np.outer(since_ms, left * to_usual)
+
+
+def _tail_shares(usual: Floats, frames: list[int], schedule: Schedule) -> Floats:
+    """The tail is predicted, not measured. It is kept out of the drift, and so grows with time."""
+    time_ms, is_late = schedule.time_ms[frames], np.isin(frames, schedule.late)
+    if not (schedule.late_share and is_late.any()):
+        return np.zeros(len(frames), np.float32)
+    since_ms = time_ms - schedule.time_ms[schedule.references].mean()
+    return (usual[is_late].mean() / since_ms[is_late].mean() * since_ms).astype(np.float32)
 
 
 def _strongest(terms_um: Floats, noise_um: float) -> Floats:

@@ -50,6 +50,7 @@ class Weighed(NamedTuple):
     evidence: dict[str, Any]
     missed_um: dict[int, Floats]
     cell_centres: Floats
+    depth_trend_um: Floats
     causes: np.ndarray
 
 
@@ -78,7 +79,7 @@ class WholeTracker:
         if ensemble.schedule.settings.mask:
             noise_gain = float(np.sum(self.basis.weights[-1] ** 2))
             causes = dark_causes(projection.components, noise_gain, cells.sampling)
-        return Weighed(evidence, missed_um, cells.centres, causes)
+        return Weighed(evidence, missed_um, cells.centres, projection.depth_trend_um, causes)
 
     def track(
         self, own: Weighed, others: Sequence[tuple[Weighed, Floats]]
@@ -94,15 +95,17 @@ class WholeTracker:
         }
         variances = {name: std**2 for name, (_, std) in found.items() if std is not None}
         for frame, missed_um in own.missed_um.items():
-            curve, maps = self.basis.curves[self.basis.frames.index(frame)], {}
+            at = self.basis.frames.index(frame)
+            curve, maps = self.basis.curves[at], {}
             for name, components_um in components.items():
                 values_um = np.einsum("k,kls->ls", curve, components_um)
+                # By the late frames, waves have spread the tail evenly over all depths.
+                values_um -= self.basis.tail_shares[at] * own.depth_trend_um
                 if missed_um.any():
                     values_um += to_samples(missed_um, own.cell_centres, values_um.shape[1])
                 maps[MapKey(DISPLACEMENT, name)] = values_um
             for name, variances_um2 in variances.items():
                 variance_um2 = np.einsum("k,kls->ls", curve**2, variances_um2)
-                if profile:
-                    variance_um2 += (profile.uncertain_share(curve) * components[name][0]) ** 2
+                variance_um2 += (self.basis.uncertain_shares[at] * components[name][0]) ** 2
                 maps[MapKey("std", name)] = np.sqrt(variance_um2)
             yield frame, maps

@@ -209,11 +209,13 @@ def test_a_known_box_across_planes_is_matched_by_that_box():
     assert sizes == pytest.approx((4, 5, 3 * step_mm), rel=0.2)
 
 
-def test_a_users_network_for_pairs_gets_all_frames_too():
-    model = Path(__file__).parents[2] / "stored" / "version_1" / "model.onnx"
+@pytest.mark.parametrize("stored_by", ["version_1", "version_2"])
+def test_a_users_network_of_an_earlier_release_gets_all_frames_too(stored_by):
+    model = Path(__file__).parents[2] / "stored" / stored_by / "model.onnx"
     case = acquire(time_ms=LONG_MS, snr_db=15)
-    errors_um = [
-        rms_um(process(case, model=model, denoise=denoise).samples("cnn"), 8)
+    whole_um, pair_um = (
+        process(case, model=model, denoise=denoise).samples("cnn")[INNER]
         for denoise in (True, False)
-    ]
-    assert errors_um[0] < min(0.85 * errors_um[1], 0.6)
+    )
+    assert np.nanstd(whole_um) < 0.85 * np.nanstd(pair_um)
+    assert rms_um(whole_um, 8) < 0.6
