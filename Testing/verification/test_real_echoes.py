@@ -13,7 +13,6 @@ def test_on_liver_speckle_the_snr_and_the_errors_are_true(shared_data):
     assert found.error_um["cnn"] > 0.7 * true_um["cnn"]
 
 
-@pytest.mark.xfail(strict=True, reason="The CNN errs more on the replica than on a smooth case")
 def test_on_liver_speckle_the_error_of_the_cnn_is_true(shared_data):
     found, true_um = liver_errors_um(shared_data, 20)
     assert found.error_um["cnn"] == pytest.approx(true_um["cnn"], rel=0.3)

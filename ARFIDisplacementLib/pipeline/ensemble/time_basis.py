@@ -74,7 +74,7 @@ def fit_basis(planes: Sequence[Moments], frames: list[int], schedule: Schedule) 
     curves = _strongest(terms_um, float(np.median([plane.noise_um for plane in planes])))
 
     # Turn them so that their noise is equal and independent too.
-    weights = _fit_weights(curves, _noise_precision(noise))
+    weights = _fit_weights(curves, _shared_noise(noise) + _drift_error(time_ms, schedule))
     variances, turn = np.linalg.eigh(weights @ weights.T)
     curves, weights = curves @ turn * np.sqrt(variances), (turn / np.sqrt(variances)).T @ weights
     peak = curves[np.abs(curves[:, 0]).argmax(), 0]
@@ -136,14 +136,24 @@ def _strongest(terms_um: Floats, noise_um: float) -> Floats:
     return curves_um[:, : np.clip(np.sum(missed_um > allowed_um), 1, _MAX_COMPONENTS)]
 
 
-def _noise_precision(covariance: Floats) -> Floats:
+def _shared_noise(covariance: Floats) -> Floats:
     """White, except where frames share far more: reverberation, or tissue that slides sideways."""
     values, vectors = np.linalg.eigh(covariance)
     relative = np.minimum(values / (np.median(values[1:]) + EPSILON), 1e4)
-    return vectors / np.where(relative > _NUISANCE_OVER_NOISE, relative, 1) @ vectors.T
+    return vectors * np.where(relative > _NUISANCE_OVER_NOISE, relative, 1) @ vectors.T
 
 
-def _fit_weights(curves: Floats, precision: Floats) -> Floats:
+def _drift_error(time_ms: Floats, schedule: Schedule) -> Floats:
+    """The covariance of what the motion filter leaves: by the end, as much as a frame's noise.
+
+    Late frames that passed for perfect references would carry it into every time.
+    """
+    drift = time_ms / np.ptp(time_ms) * schedule.removes_motion
+    return np.outer(drift, drift)
+
+
+def _fit_weights(curves: Floats, covariance: Floats) -> Floats:
     """Generalised least squares, with a free position at rest."""
     design = np.column_stack([np.ones(len(curves)), curves])
-    return np.linalg.solve(design.T @ precision @ design, design.T @ precision)[1:]
+    weighted = np.linalg.solve(covariance, design).T
+    return np.linalg.solve(weighted @ design, weighted)[1:]
