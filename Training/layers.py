@@ -1,6 +1,7 @@
 """Layers that take TensorFlow's own operations where they can: those export well to ONNX."""
 
 from functools import partial
+from itertools import product
 
 import keras
 from keras import KerasTensor as Tensor
@@ -16,15 +17,30 @@ if _IS_TENSORFLOW:
 class _DilatedConv(keras.layers.Conv2D):
     """Weight files hold this name.
 
-    With TensorFlow, Keras dilates by shuffling space into the batch, which exports badly. But
-    without AVX-512, the gradient of TensorFlow's own dilation takes 40 times as long.
+    TensorFlow's own dilation exports best, but without AVX-512 its gradient takes 40 times as long.
+    Keras' way, which shuffles space into the batch, fails once the count of lines varies.
     """
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        if training or not _IS_TENSORFLOW:
+        if not _IS_TENSORFLOW or max(self.dilation_rate) == 1:
             return super().call(inputs)
-        found = tf.nn.conv2d(inputs, self.kernel, self.strides, "SAME", "NHWC", self.dilation_rate)
+        kernel, rates = self.kernel, self.dilation_rate
+        if training:
+            inputs, rates = _taps(inputs, self.kernel_size, rates), (1, 1)
+            kernel = ops.reshape(kernel, (1, 1, -1, self.filters))
+        found = tf.nn.conv2d(inputs, kernel, 1, "SAME", dilations=rates)
         return self.activation(tf.nn.bias_add(found, self.bias))
+
+
+def _taps(inputs: Tensor, sizes: tuple[int, int], rates: tuple[int, int]) -> Tensor:
+    """As channels, all that a dilated kernel of odd sizes sees from each place."""
+    reaches = [size // 2 * rate for size, rate in zip(sizes, rates, strict=True)]
+    padded = ops.pad(inputs, [(0, 0), *((reach, reach) for reach in reaches), (0, 0)])
+    lines, samples = (
+        [slice(start, start - 2 * reach or None) for start in range(0, 2 * reach + 1, rate)]
+        for reach, rate in zip(reaches, rates, strict=True)
+    )
+    return ops.concatenate([padded[:, *at] for at in product(lines, samples)], axis=-1)
 
 
 conv = partial(_DilatedConv, padding="same")

@@ -16,7 +16,7 @@ from .features import Features
 from .frame_pairs import Estimate
 from .network import Network, padded
 
-SIZE_MULTIPLE = 8  # The network halves its lines and samples three times.
+SIZE_MULTIPLE = 8  # The weak components' branch goes down to blocks of 8 lines by 8 samples.
 _CHANNELS_OF_VERSION_1 = 26
 
 

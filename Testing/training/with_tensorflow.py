@@ -15,6 +15,7 @@ from Training import dataset, train
 from Training.broad import broad_pair
 from Training.designs import DESIGNS, restore, shipped_weights
 from Training.export import export_run
+from Training.layers import conv
 from Training.stacks import random_stack
 
 
@@ -34,6 +35,15 @@ def test_the_keras_weights_and_the_shipped_model_agree(name):
     shipped = network.load(name, None, threads=1).run(*inputs)
     for found, expected in zip(shipped, by_keras, strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_a_dilated_layer_trains_what_it_exports_on_any_count_of_lines():
+    layers = [conv(3, (1, 3), dilation_rate=(1, 4)), conv(3, (3, 1), dilation_rate=(2, 1))]
+    model = keras.Sequential([keras.Input((None, None, 2)), *layers])
+    model.compile("sgd", "mse")
+    for lines in 8, 3, 5:
+        inputs = np.random.default_rng(lines).standard_normal((2, lines, 12, 2), np.float32)
+        assert model.train_on_batch(inputs, model(inputs)) < 1e-10
 
 
 def test_the_weights_of_another_design_are_refused():
