@@ -19,16 +19,30 @@ _FRAMES_AT_ONCE = 16
 _ROUGH_WINDOW = 5, 3  # Lines and cells.
 
 
-class Projection(NamedTuple):
-    """`missed_um` is what the components leave in each frame's cells, or NaN if unusable.
+class DepthTrend(NamedTuple):
+    """The first component's mean, and its slow change with depth about that, as (1, sample)."""
 
-    `depth_trend_um` is the slow change of the first component with depth, about its mean.
-    """
+    mean_um: float
+    change_um: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, values_um: Floats, weights: Floats) -> "DepthTrend":
+        """It is as smooth as the motion filter's fit."""
+        weight = weights.sum(axis=0, keepdims=True)
+        by_depth_um = (values_um * weights).sum(axis=0, keepdims=True) / (weight + EPSILON)
+        trend_um = polynomial_in_depth(cells, by_depth_um, weight, depth_degree(cells))
+        has_echo = cells.samples_in(weight > 0)
+        mean_um = float((trend_um * has_echo).sum() / (has_echo.sum() or 1))
+        return cls(mean_um, trend_um - mean_um)
+
+
+class Projection(NamedTuple):
+    """`missed_um` is what the components leave in each frame's cells, or NaN if unusable."""
 
     components: Components
     missed_um: Floats
     cell_weights: Floats
-    depth_trend_um: Floats
+    trend: DepthTrend
 
 
 def project(ensemble: PlaneEnsemble, basis: TimeBasis) -> Projection:
@@ -58,17 +72,8 @@ def project(ensemble: PlaneEnsemble, basis: TimeBasis) -> Projection:
     changes = sums.total() * gain
     components = Components(rest * gain + changes[0], aligned_um, changes[1:])
     missed_um[~is_usable] = np.nan
-    trend_um = _depth_trend_um(cells, in_cells_um[0], cell_weights)
-    return Projection(components, missed_um, cell_weights, trend_um)
-
-
-def _depth_trend_um(cells: Cells, values_um: Floats, weights: Floats) -> Floats:
-    """As (1, sample). It is as smooth as the motion filter's fit."""
-    weight = weights.sum(axis=0, keepdims=True)
-    mean_um = (values_um * weights).sum(axis=0, keepdims=True) / (weight + EPSILON)
-    trend_um = polynomial_in_depth(cells, mean_um, weight, depth_degree(cells))
-    has_echo = cells.samples_in(weight > 0)
-    return trend_um - np.float32((trend_um * has_echo).sum() / (has_echo.sum() or 1))
+    trend = DepthTrend.of(cells, in_cells_um[0], cell_weights)
+    return Projection(components, missed_um, cell_weights, trend)
 
 
 class _Sums:

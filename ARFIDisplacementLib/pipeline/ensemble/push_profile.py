@@ -100,6 +100,6 @@ class PushProfile:
             profile_mm2 * components_um[0]
         )
 
-    def uncertain_shares(self, curves: Floats) -> Floats:
-        """The likely error in each frame, as a share of the first component."""
-        return _UNCERTAIN_SHARE * self.beam_mm2 * np.abs(curves @ self.curvatures_per_mm2)
+    def uncertain_share(self, curve: Floats) -> float:
+        """The likely error over the first component, at one time's value of each curve."""
+        return _UNCERTAIN_SHARE * self.beam_mm2 * abs(float(curve @ self.curvatures_per_mm2))

@@ -20,7 +20,6 @@ _MIN_COHERENCE_SHARE, _MIN_LASTING_SHARE = 0.8, 0.98
 # Components are added until they miss less than these shares of a frame's noise and of the push.
 _MISSED_NOISE_SHARE, _MISSED_PUSH_SHARE, _MAX_COMPONENTS = 0.003, 0.002, 8
 _NUISANCE_OVER_NOISE = 2.0
-_UNCERTAIN_TAIL_SHARE = 0.5  # As found on simulated patients and phantoms.
 _MIN_POWER_UM2 = 1.0  # A weaker push leaves nothing to speak of.
 
 
@@ -35,7 +34,6 @@ class TimeBasis:
         variances_um2: Of each component over the case.
         profile: That of the pushes, if their lines show it.
         tail_shares: (frame,). What the predicted `tail` adds, over the first component.
-        uncertain_shares: (frame,). The error that all samples share, over the first component.
     """
 
     frames: list[int]
@@ -44,7 +42,6 @@ class TimeBasis:
     variances_um2: Floats
     profile: PushProfile | None
     tail_shares: Floats
-    uncertain_shares: Floats
 
 
 def candidate_frames(schedule: Schedule) -> list[int]:
@@ -82,10 +79,7 @@ def fit_basis(planes: Sequence[Moments], frames: list[int], schedule: Schedule) 
     stripes = [plane.stripes for plane in planes if plane.stripes]
     profile = PushProfile.fit(stripes, weights @ np.eye(len(is_kept))[is_kept]) if stripes else None
     tail = _tail_shares(curves[:, 0], frames, schedule)
-    uncertain = _UNCERTAIN_TAIL_SHARE * np.abs(tail)
-    if profile:
-        uncertain = np.hypot(uncertain, profile.uncertain_shares(curves))
-    return TimeBasis(frames, curves, weights, peak**2 / variances, profile, tail, uncertain)
+    return TimeBasis(frames, curves, weights, peak**2 / variances, profile, tail)
 
 
 def _has_same_speckle(planes: Sequence[Moments], is_tracked: Mask) -> Mask:

@@ -15,13 +15,14 @@ from .cells import to_samples
 from .dark_regions import dark_causes
 from .moments import Moments, moments
 from .plane import PlaneEnsemble
-from .projection import project
+from .projection import DepthTrend, project
 from .schedule import Schedule
 from .smoothing import local_part
 from .survey import spread_planes
 from .time_basis import TimeBasis, candidate_frames, fit_basis
 
 _BASIS_PLANES = 7
+_UNCERTAIN_TAIL_SHARE = 0.6  # As found on simulated patients and phantoms.
 _MISSED_FLOOR_UM = 0.2
 _MISSED_SIGMAS = 6.0  # Every frame is tested, so chance must pass it very seldom.
 
@@ -50,7 +51,7 @@ class Weighed(NamedTuple):
     evidence: dict[str, Any]
     missed_um: dict[int, Floats]
     cell_centres: Floats
-    depth_trend_um: Floats
+    trend: DepthTrend
     causes: np.ndarray
 
 
@@ -79,7 +80,7 @@ class WholeTracker:
         if ensemble.schedule.settings.mask:
             noise_gain = float(np.sum(self.basis.weights[-1] ** 2))
             causes = dark_causes(projection.components, noise_gain, cells.sampling)
-        return Weighed(evidence, missed_um, cells.centres, projection.depth_trend_um, causes)
+        return Weighed(evidence, missed_um, cells.centres, projection.trend, causes)
 
     def track(
         self, own: Weighed, others: Sequence[tuple[Weighed, Floats]]
@@ -96,16 +97,18 @@ class WholeTracker:
         variances = {name: std**2 for name, (_, std) in found.items() if std is not None}
         for frame, missed_um in own.missed_um.items():
             at = self.basis.frames.index(frame)
-            curve, maps = self.basis.curves[at], {}
+            curve, tail_share, maps = self.basis.curves[at], float(self.basis.tail_shares[at]), {}
             for name, components_um in components.items():
                 values_um = np.einsum("k,kls->ls", curve, components_um)
                 # By the late frames, waves have spread the tail evenly over all depths.
-                values_um -= self.basis.tail_shares[at] * own.depth_trend_um
+                values_um -= tail_share * own.trend.change_um
                 if missed_um.any():
                     values_um += to_samples(missed_um, own.cell_centres, values_um.shape[1])
                 maps[MapKey(DISPLACEMENT, name)] = values_um
             for name, variances_um2 in variances.items():
                 variance_um2 = np.einsum("k,kls->ls", curve**2, variances_um2)
-                variance_um2 += (self.basis.uncertain_shares[at] * components[name][0]) ** 2
+                variance_um2 += (_UNCERTAIN_TAIL_SHARE * tail_share * own.trend.mean_um) ** 2
+                if profile:
+                    variance_um2 += (profile.uncertain_share(curve) * components[name][0]) ** 2
                 maps[MapKey("std", name)] = np.sqrt(variance_um2)
             yield frame, maps
