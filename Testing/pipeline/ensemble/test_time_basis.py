@@ -14,7 +14,7 @@ from ARFIDisplacementLib.simulation import SimulatedCase
 from ARFIDisplacementLib.simulation.sequence import Sequence
 from ARFIDisplacementLib.simulation.tissue import sphere_phantom
 
-from .echoes import LONG_MS, SPARSE_MS, acquire
+from .echoes import LONG_MS, SPARSE_MS, acquire, recovering
 
 INNER = np.s_[..., 8:-8]
 
@@ -80,3 +80,12 @@ def test_a_tail_that_is_the_same_at_all_depths_does_not_take_the_profile_of_the_
     errors_um = process(case, time_ms=2).samples("cnn")[0] - motion(case.fan, 0, 2)
     shallow_um, deep_um = (np.nanmean(half) for half in np.array_split(errors_um, 2, axis=1))
     assert deep_um == pytest.approx(shallow_um, abs=0.03)
+
+
+def test_what_the_motion_filter_leaves_of_pulsation_draws_no_ring():
+    def motion(fan, plane, ms):
+        squared_mm2 = (fan.lateral_mm[:, None] - 1) ** 2 + (fan.depth_mm - 12) ** 2
+        return recovering(8)(fan, plane, ms) + 18 * ms * np.exp(-squared_mm2 / 12.5)
+
+    found_um = process(acquire(motion, SPARSE_MS, lines=64, snr_db=22, seed=1)).samples("cnn")
+    assert np.abs(found_um[INNER] - 8).max() < 0.8
