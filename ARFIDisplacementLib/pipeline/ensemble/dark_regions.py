@@ -9,7 +9,7 @@ Or their echo is so weak that the network would guess, from their darkness and t
 
 import numpy as np
 
-from ...core.arrays import EPSILON, Floats, Mask
+from ...core.arrays import EPSILON
 from ...core.causes import Cause
 from ...core.sampling import Sampling
 from ...estimators.components import Components
@@ -17,7 +17,7 @@ from ...estimators.features import window_sum
 from .windows import dilate, lines_across, odd, weighted_mean
 
 _MIN_COMPONENTS = 3
-_REGION_MM = 2.0
+_REGION_MM, _WIDE_SCALE = 2.0, 2.5
 _DARK_SHARE = 0.3  # Of the usual power. Brighter tissue is judged well enough from two frames.
 _MAX_RATIO, _MIN_SIGMAS = 0.2, 3.0
 _MIN_SNR = 3.0  # 4.8 dB. At 3 dB, a simulated dark lesion of 3 µm in 6 µm reads 4 µm.
@@ -38,21 +38,20 @@ def dark_causes(plane: Components, noise_gain: float, sampling: Sampling) -> np.
     if not inner.any():
         return causes
 
-    def mean(values: Floats) -> Floats:
-        return weighted_mean(values, inner, *box)[0]
-
     some = [0, -2, -1]
     plane = Components(plane.echo, plane.aligned_um[some], plane.changes[some])
     per_um, power, weighted_um = plane.by_sample(sampling)
     coarse_um = window_sum(weighted_um) / (window_sum(power) + EPSILON)
     energy = np.abs(plane.changes - per_um * (coarse_um - plane.aligned_um)) ** 2
-    noise, count = weighted_mean(energy[1:].mean(axis=0), inner, *box)
-    noise_error = noise * np.sqrt(1.5 * max(sampling.samples_per_period, 1) / (count + EPSILON))
-    allowed = np.maximum(_MAX_RATIO * mean(power * coarse_um[0] ** 2), _MIN_SIGMAS * noise_error)
-    found: dict[Cause, Mask] = {
-        Cause.STILL_ECHO: mean(energy[0]) - noise > allowed,
-        Cause.WEAK_ECHO: mean(echo_power) * noise_gain < _MIN_SNR * (noise - noise_error),
-    }
-    for cause, is_found in found.items():
-        causes[dilate(is_found & is_dark, *margin) & is_used] = cause
+    terms = np.stack([energy[0], energy[1:].mean(axis=0), power * coarse_um[0] ** 2, echo_power])
+    # Noise hides clutter in some parts of a large dark region. A wider mean shows it there too.
+    for scale in (1, _WIDE_SCALE):
+        means, count = weighted_mean(terms, inner, odd(scale * box[0]), odd(scale * box[1]))
+        reshaped, noise, moved, echo = means
+        noise_error = noise * np.sqrt(1.5 * max(sampling.samples_per_period, 1) / (count + EPSILON))
+        is_still = reshaped - noise > np.maximum(_MAX_RATIO * moved, _MIN_SIGMAS * noise_error)
+        causes[dilate(is_still & is_dark, *margin) & is_used & (causes == 0)] = Cause.STILL_ECHO
+        if scale == 1:
+            is_weak = echo * noise_gain < _MIN_SNR * (noise - noise_error)
+            causes[dilate(is_weak & is_dark, *margin) & is_used] = Cause.WEAK_ECHO
     return causes
