@@ -39,9 +39,10 @@ def find_basis(
 
     found = in_order(of_plane, spread_planes(acquisition.fan, _BASIS_PLANES), threads)
     basis = fit_basis([each for each in found if each], frames, schedule) if tracked else None
-    if basis and acquisition.fan.shape[0] == len({*basis.frames} & {*tracked}) == 1:
-        return None
-    return basis
+    if not basis or acquisition.fan.shape[0] > 1:
+        return basis
+    # Two frames that need two components say little about each other.
+    return basis if len({*basis.frames} & {*tracked}) > min(basis.curves.shape[1], 2) else None
 
 
 class Weighed(NamedTuple):

@@ -106,6 +106,15 @@ def test_a_dark_region_that_cannot_be_measured_is_masked_in_every_method(snr_db,
         assert is_measured[distance_mm > 4.5].mean() > 0.97
 
 
+def test_no_patch_is_left_of_a_wide_dark_lesion_whose_clutter_is_half_hidden_by_noise():
+    distance_mm = from_centre_mm(acquire(time_ms=(-1,), lines=96).fan, 0)
+    echogenicity = np.where(distance_mm < 5, 0.25, 1)
+    case = acquire(with_lesion(10), SPARSE_MS, lines=96, snr_db=21, echogenicity=echogenicity)
+    clutter = still_speckle(case, -17)[0]
+    found_um = process(changed(case, lambda iq, plane, ms: iq + clutter)).samples("cnn")[0]
+    assert np.isfinite(found_um[distance_mm < 4]).mean() < 0.02
+
+
 def test_a_dark_lesion_keeps_its_contrast():
     like = acquire(time_ms=(-1,), angle_deg=ANGLES_DEG[1:-1], lines=48)
     distance_mm = np.array([from_centre_mm(like.fan, plane) for plane in range(5)])
