@@ -49,6 +49,12 @@ class Blocks:
         """The position of the plane that is judged."""
         return self.planes.shape[1] // 2
 
+    @property
+    def near_middle(self) -> slice:
+        """That plane and, if they have two neighbours on either side, the planes beside it."""
+        reach = int(self.planes.shape[1] == _BLOCK_PLANES)
+        return slice(self.middle - reach, self.middle + reach + 1)
+
     def by_block(self, samples: np.ndarray) -> np.ndarray:
         """A result's (plane, line, sample) as (block, position, line, sample)."""
         return samples.reshape(*self.planes.shape, *samples.shape[1:])

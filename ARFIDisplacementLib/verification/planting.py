@@ -39,8 +39,8 @@ class Lesion(NamedTuple):
         in_depth_mm = np.hypot(fan.depth_mm - self.depth_mm, elevation_mm)
         return np.hypot(fan.lateral_mm[:, None] - self.lateral_mm, in_depth_mm).astype(np.float32)
 
-    def inside(self, fan: Fan) -> Mask:
-        return self.distance_mm(fan) <= self.size_mm / 2
+    def inside(self, fan: Fan, turn_deg: float = 0.0) -> Mask:
+        return self.distance_mm(fan, turn_deg) <= self.size_mm / 2
 
     def share(self, fan: Fan, turn_deg: float, blur_mm: float) -> Floats:
         """1 inside and 0 outside, after a Gaussian blur, which widens its edge and shrinks it."""

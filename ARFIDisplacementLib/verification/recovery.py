@@ -21,9 +21,13 @@ _NOISE_REACH_MM = 4.0
 
 
 class Planted(NamedTuple):
-    """One plane's lesions, what they truly take away, and a method's estimate without and with."""
+    """One block's lesions, what they truly take away, and a method's estimate without and with.
+
+    Maps are (plane, line, sample), for planes that are turned this far from the block's middle.
+    """
 
     lesions: Sequence[Lesion]
+    turns_deg: Floats
     lost_um: Floats
     before_um: Floats
     after_um: Floats
@@ -39,11 +43,11 @@ def kept_and_clarity(
     """
     sizes_mm, depths_mm = layout.sizes_mm, list(layout.depths_mm)
     sums = np.zeros((3, len(depths_mm), len(sizes_mm)))
-    for lesions, lost_um, before_um, after_um in planes:
+    for lesions, turns_deg, lost_um, before_um, after_um in planes:
         found_um = before_um - after_um
         for lesion in lesions:
-            inside = lesion.inside(fan)
-            known = inside & np.isfinite(found_um)
+            inside = np.array([lesion.inside(fan, turn_deg) for turn_deg in turns_deg])
+            known = inside & np.isfinite(found_um + lost_um)
             if known.sum() > _MIN_MEASURED_SHARE * inside.sum():
                 at = depths_mm.index(lesion.depth_mm), sizes_mm.index(lesion.size_mm)
                 # A lesion counts in the direction in which its tissue moves.

@@ -87,8 +87,9 @@ def _example_um(trials: Trials) -> Floats:
     runs = []
     for at in range(block, blocks * len(trials.layout.groups), blocks):
         planted = [planes[at] for planes in trials.planted.values()]
-        truth_um = trials.push_um[block] - planted[0].lost_um
-        runs.append([truth_um, *(each.after_um for each in planted)])
+        middle = len(planted[0].turns_deg) // 2
+        truth_um = trials.push_um[block] - planted[0].lost_um[middle]
+        runs.append([truth_um, *(each.after_um[middle] for each in planted)])
     return np.array(runs, np.float32)
 
 

@@ -78,12 +78,12 @@ def run_trials(
 
         return process(blocks.acquisition(read), how, progress=report, threads=threads)
 
-    def judged(result: Result, name: str | MapKey) -> Floats:
-        return blocks.by_block(result.samples(name))[:, middle]
+    def judged(result: Result, name: str | MapKey, at: int | slice = middle) -> Floats:
+        return blocks.by_block(result.samples(name))[:, at]
 
     alone = run(blocks.read_iq, every.changed(method=tuned, model=None), 0.45, 0.5, "Tuning Loupas")
-    plain_um = {name: judged(recorded, name) for name in recorded.methods}
-    plain_um[TUNED_LOUPAS] = judged(alone, TUNED_LOUPAS)
+    plain = dict.fromkeys(recorded.methods, recorded) | {TUNED_LOUPAS: alone}
+    plain_um = {name: judged(result, name) for name, result in plain.items()}
     copied = run(lambda at, *which: replicas[at].read_iq(*which), every, 0.5, 0.7, "Finding errors")
 
     layout = Layout.within(case.fan, _measured_depths_mm(case, is_measured[:, middle]))
@@ -96,9 +96,12 @@ def run_trials(
         start, stop = (0.7 + 0.25 * at / len(layout.groups) for at in (group, group + 1))
         read = partial(_read_planted, blocks, replicas, shares)
         found = run(read, every, start, stop, "Planting lesions")
-        lost_um = push_um * np.concatenate([lost_share(case.fan, each, [0]) for each in lesions])
-        for name, each_um in plain_um.items():
-            planted[name] += map(Planted, lesions, lost_um, each_um, judged(found, name))
+        # A method that joins planes keeps more of a lesion's middle than of its poles.
+        near, turns_deg = blocks.near_middle, blocks.turns_deg[:, blocks.near_middle]
+        lost_um = push_um[:, None] * [*map(partial(lost_share, case.fan), lesions, turns_deg)]
+        for name, result in plain.items():
+            estimates_um = judged(result, name, near), judged(found, name, near)
+            planted[name] += map(Planted, lesions, turns_deg, lost_um, *estimates_um)
 
     return Trials(
         blocks=blocks,
