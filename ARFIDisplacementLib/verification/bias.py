@@ -11,7 +11,8 @@ from .trials import Trials
 _CLUTTER_BANDS = 4
 _MAX_CLUTTER = 0.5
 _MIN_STANDARD_ERRORS = 3.0
-_CHANCE_POWER_RATIO = 1.2  # Two draws of the noise in one plane seldom differ by more.
+# The power of two draws of noise seldom differs by more: as a share, and for a single kernel.
+_CHANCE_POWER_SHARE, _CHANCE_POWER_PER_KERNEL = 0.2, 4.0
 
 
 def clutter_bias_um(trials: Trials) -> Floats:
@@ -39,14 +40,18 @@ def recovery_bias_um(case: Acquisition, trials: Trials) -> float:
     return _significant(speed * since_ms + difference_um, error * since_ms)
 
 
-def unexplained_um(trials: Trials, method: str) -> float:
+def unexplained_um(case: Acquisition, trials: Trials, method: str) -> float:
     """How much more a method differs from tuned Loupas on the case than on its replica.
 
     A replica is simpler than tissue, which flatters a method that relies on that simplicity.
     """
     on_replica = trials.error_um[method] - trials.error_um[TUNED_LOUPAS]
     on_case = trials.recorded_um[method] - trials.recorded_um[TUNED_LOUPAS] + 0 * on_replica
-    excess_um2 = rms_um(on_case) ** 2 - _CHANCE_POWER_RATIO * rms_um(on_replica) ** 2
+    wavelengths, lines = trials.tuned_kernel
+    samples = lines * wavelengths * case.sampling.wavelength_mm / case.sampling.sample_spacing_mm
+    kernels = max(np.isfinite(on_case).sum() / samples, 1)
+    chance = max(_CHANCE_POWER_SHARE, _CHANCE_POWER_PER_KERNEL / np.sqrt(kernels))
+    excess_um2 = rms_um(on_case) ** 2 - (1 + chance) * rms_um(on_replica) ** 2
     return float(np.sqrt(excess_um2)) if excess_um2 > 0 else 0.0
 
 

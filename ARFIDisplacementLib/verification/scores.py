@@ -22,7 +22,7 @@ def score_methods(case: Acquisition, trials: Trials) -> dict[str, Any]:
     for method, error_um in trials.error_um.items():
         error_um = error_um + bias_um
         if (seen_um := rms_um(error_um)) > 0:
-            error_um *= np.hypot(1, unexplained_um(trials, method) / seen_um)
+            error_um *= np.hypot(1, unexplained_um(case, trials, method) / seen_um)
         for name, value in _score(case, trials, method, error_um).items():
             scores.setdefault(name, {})[method] = value
     return scores | {

@@ -22,7 +22,6 @@ def assert_errors_are_true(found, case, truth_um, methods=None):
         assert found.error_um[method] == pytest.approx(true_um, rel=0.3), method
 
 
-@pytest.mark.xfail(strict=True, reason="The CNN errs more on the replica than on a smooth case")
 def test_the_error_of_the_cnn_on_a_drifting_phantom_is_that_simulated(usual, verified):
     assert_errors_are_true(verified, *usual, ["cnn"])
     assert "Take care" not in verified.verdict
