@@ -21,7 +21,7 @@ from ARFIDisplacementLib.formats.readers import native
 from ARFIDisplacementLib.simulation import random_patient
 from Training.tables import markdown
 
-HELD_OUT_SEED = 9000
+HELD_OUT_SEED = 18000
 SHOWN_MS, TOLERANCE, REGION_MM3 = 0.5, 0.25, 10.0
 SIZE = {"planes": 15, "lines": 160, "bmode": False}
 IN_CHECKOUT = (
