@@ -85,6 +85,10 @@ class EstimateSection(Section):
         self.put(ui.applyButton, enabled=bool(state.source) and not state.busy)
         self.put(ui.progressFrame, visible=state.busy)
         self.put(ui.progressBar, value=round(100 * fraction), format=f"{step}  %p%")
+        # The bar may be scrolled out of sight, or another module may be open.
+        status = f"{step} {fraction:.0%}" if state.busy else ""
+        if self.changed(ui.progressBar, "status", status):
+            slicer.util.showStatusMessage(status)
         self.put(ui.provenanceSection, visible=state.has_result)
         self.put(ui.provenanceLabel, text=htmlTable(state.provenance.items()))
 

@@ -48,7 +48,7 @@ class ConsoleLogic:
         return self.wait() if wait else None
 
     def loadSample(self, phantom: str = "prostate", *, wait: bool = True, **sizes: Any) -> Any:
-        """Simulate and open "prostate" or "sphere". `sizes` are those of `prostate_case`."""
+        """Simulate and open "prostate", "sphere" or "waves". `sizes` as for `prostate_case`."""
         self.presenter.open_sample(phantom, Path(slicer.app.cachePath), sizes)
         return self.wait() if wait else None
 

@@ -7,7 +7,7 @@ from . import session
 from .logic import ConsoleLogic
 from .navigation import showModule
 
-_PHANTOMS = {"Simulated ARFI prostate": "prostate", "Simulated ARFI sphere": "sphere"}
+_PHANTOMS = {f"Simulated ARFI {name}": name for name in ("prostate", "sphere", "waves")}
 _ICONS = Path(__file__).parents[1] / "Resources" / "Icons"
 
 

@@ -32,14 +32,14 @@ class Session:
         from ARFIDisplacementLib.executors import Job
         from ARFIDisplacementLib.scene.presenter.presenter import Presenter
 
-        self._waiting, self._failure = False, ""
+        self._waiting, self._stepping, self._failure = False, False, ""
         self._drawn_progress: object = None
         self._resources = ExitStack()
         if not slicer.app.layoutManager():
             self._resources.enter_context(layout.without_a_window(slicer.mrmlScene))
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)
-        self._timer.connect("timeout()", self._step)
+        self._timer.connect("timeout()", self._on_timer)
         self.presenter: Presenter = Presenter(slicer.mrmlScene, Job, self.wake)
         self.wake()
 
@@ -70,11 +70,12 @@ class Session:
     def _schedule(self) -> None:
         from ARFIDisplacementLib.executors.background import has_background_work
 
-        pause_ms = _FRAME_MS if self.presenter.playing else _STEP_MS
         if has_background_work():  # It advances only during steps.
             self._timer.start(0)
         elif not self._timer.active:
-            self._timer.start(pause_ms)
+            # The user's action is answered at once. Between steps, the views get time to draw.
+            pause_ms = _FRAME_MS if self.presenter.playing else _STEP_MS
+            self._timer.start(pause_ms if self._stepping else 0)
 
     def _draw(self) -> None:
         """While work goes on and nothing changes, drawing would only take its time."""
@@ -83,6 +84,13 @@ class Session:
             self._drawn_progress = progress
             for draw in listeners:
                 draw()
+
+    def _on_timer(self) -> None:
+        self._stepping = True
+        try:
+            self._step()
+        finally:
+            self._stepping = False
 
     def _step(self) -> None:
         if slicer.mrmlScene.IsBatchProcessing():  # A scene that is loading has half of its nodes.

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from slicer.i18n import tr as _
 
+from ARFIDisplacementLib.core.causes import Cause
+from ARFIDisplacementLib.core.quantities import CORRECTED, DISPLACEMENT, Quantity
+
 from .section import Section
 
 if TYPE_CHECKING:
     from ARFIDisplacementLib.scene.presenter.panel_state import PanelState
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else "< 0.1%"
 
 
 class ViewSection(Section):
@@ -75,16 +74,20 @@ class ViewSection(Section):
         )
         for control in (ui.besideCaption, ui.besideCombo):
             self.put(control, visible=bool(state.besides.titles))
-        self.offer(ui.comparedCombo, state.comparisons.titles, state.comparisons.chosen)
-        self.put(ui.comparedCombo, visible=len(state.comparisons.titles) > 1)
-        causes = [f"{cause} {_percent(share)}" for cause, share in state.missing_shares.items()]
-        text = _("Samples without an estimate: {causes}.").format(causes=", ".join(causes))
-        self.put(ui.causesLabel, text=text, visible=bool(causes))
+        pairs = {
+            pair: _("Compare {methods}").format(methods=title)
+            for pair, title in state.comparisons.titles.items()
+        }
+        self.offer(ui.comparedCombo, pairs, state.comparisons.chosen)
+        self.put(ui.comparedCombo, visible=len(pairs) > 1)
+        self.put(ui.keyLabel, text=_keyText(state.quantity))
+        self.put(ui.causesLabel, text=_causesHtml(state), visible=bool(state.missing_shares))
         self.put(ui.opacitySlider, value=round(100 * state.opacity))
         low, high = state.limits
         for spin, limit in ((ui.lowSpin, low), (ui.highSpin, high)):
             step = 0.5 if high - low > 2 else 0.01
-            self.put(spin, value=limit, suffix=f" {state.unit}".rstrip(), singleStep=step)
+            self.put(spin, value=limit, suffix=f" {state.quantity.unit}".rstrip(), singleStep=step)
+            self.put(spin, enabled=not state.quantity.labels)  # Codes keep their colours.
         last = max(len(state.times_ms) - 1, 0)
         self.put(ui.timeSlider, enabled=has_times, maximum=last, value=state.time_index)
         time_ms = state.times_ms[state.time_index] if state.times_ms else None
@@ -95,3 +98,22 @@ class ViewSection(Section):
         self.put(ui.unpickButton, enabled=state.has_point)
         for toggle, checked in ((ui.playButton, state.playing), (ui.curvesCheck, state.curves)):
             toggle.enabled, toggle.checked = has_times, checked
+
+
+def _keyText(quantity: Quantity) -> str:
+    tint = _("Grey-green tissue has no estimate.")
+    if quantity.name in (DISPLACEMENT, CORRECTED):
+        return _("Stiff tissue moves least, and is dark.") + f" {tint}"
+    return _("Stiff tissue is bright.") + f" {tint}" if quantity.is_stiffness else tint
+
+
+def _causesHtml(state: PanelState) -> str:
+    """While the causes are the overlay, this is also the key to their colours."""
+    lines = [_("Samples without an estimate:")]
+    for cause in Cause:
+        if share := state.missing_shares.get(cause.title):
+            colour = bytes(round(255 * each) for each in cause.colour).hex()
+            swatch = f'<font color="#{colour}">■</font> ' if state.quantity.labels else ""
+            percent = f"{share:.1%}" if share >= 0.001 else "&lt; 0.1%"
+            lines.append(f"{swatch}{cause.title}: {percent}")
+    return "<br>".join(lines)

@@ -6,6 +6,7 @@ Slicer --python-script Testing/benchmarks/tutorial_pictures.py
 import time
 from pathlib import Path
 
+import qt
 import slicer
 
 from ARFIDisplacement import ARFIDisplacementLogic
@@ -19,7 +20,7 @@ SECTIONS = ("inputSection", "estimateSection", "viewSection", "measureSection")
 
 def settle(logic):
     """Until the work is done and the views are drawn."""
-    for _ in range(30):
+    for _ in range(15):
         logic.wait()
         slicer.app.processEvents()
         time.sleep(0.05)
@@ -28,9 +29,11 @@ def settle(logic):
 def save_picture(logic, ui, name, open_sections):
     for section in SECTIONS:
         getattr(ui, section).collapsed = section not in open_sections
+    window = slicer.util.mainWindow()
+    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [525], qt.Qt.Horizontal)
     settle(logic)
     ui.pathEdit.text = Path(logic.case.state.source).name
-    slicer.util.mainWindow().grab().save(str(IMAGES / name))
+    window.grab().save(str(IMAGES / name))
 
 
 def main():
@@ -39,6 +42,9 @@ def main():
     slicer.util.setDataProbeVisible(False)
     slicer.util.setApplicationLogoVisible(False)
     slicer.util.setStatusBarVisible(False)
+    annotations = slicer.modules.DataProbeInstance.infoWidget.sliceAnnotations
+    annotations.sliceViewAnnotationsEnabled = False
+    annotations.updateSliceViewFromGUI()
     slicer.util.selectModule("ARFIDisplacement")
     logic, ui = ARFIDisplacementLogic(), slicer.util.getModuleWidget("ARFIDisplacement").ui
     lesion_ras = Anatomy().lesions[0].centre_mm
@@ -48,6 +54,15 @@ def main():
     save_picture(logic, ui, "slicer-overlay.png", SECTIONS[:3])
 
     truth = read_segmentation(Path(case.state.source).with_suffix(".seg.nrrd"))
+    case.add_segments([truth.find("Prostate")])
+    ui.correctedCheck.click()
+    logic.findStiffRegions()
+    settle(logic)
+    ui.overlayButton.click()
+    save_picture(logic, ui, "slicer-find.png", SECTIONS[3:])
+
+    ui.correctedCheck.click()
+    case.use_segments(None)
     case.add_segments(each for each in truth.segments if each.name in ("Lesion", "Healthy"))
     logic.editSegment()
     save_picture(logic, ui, "slicer-paint.png", SECTIONS)
@@ -61,6 +76,14 @@ def main():
     case.plot_curves()
     case.plot_line(lesion_ras)
     save_picture(logic, ui, "slicer-plots.png", SECTIONS[2:])
+
+    logic.remove(case)
+    case = logic.loadSample("waves")
+    logic.apply(shear_wave=True)
+    ui.wavesButton.click()
+    slices.aim(case.layers, lesion_ras)
+    case.plot_line((-8, 26, lesion_ras[2]))
+    save_picture(logic, ui, "slicer-waves.png", SECTIONS[1:3])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,14 @@
 import slicer
 from PySide6.QtCore import Property, QObject, Signal, Slot
 from PySide6.QtUiTools import QUiLoader
-from PySide6.QtWidgets import QApplication, QMessageBox, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QMessageBox,
+    QScrollArea,
+    QSizePolicy,
+    QStatusBar,
+    QWidget,
+)
 
 _HEADER_PX = 26
 
@@ -119,6 +126,11 @@ class MainWindow(QWidget):
         self.application, self.selected = application, None
         self.scroll_bar = QScrollArea(qSlicerModulePanel(self)).verticalScrollBar()
         self.scroll_bar.setMaximum(1000)
+        self.status_bar = QStatusBar(self)
+
+    @Slot()
+    def statusBar(self):
+        return self.status_bar
 
     @Slot()
     def moduleSelector(self):

@@ -118,12 +118,13 @@ def test_a_damaged_case_is_reported_through_slicers_reader(quick_desktop, tmp_pa
     assert "time_ms" in quick_desktop.reader.messages.GetAllMessagesAsString()
 
 
-@pytest.mark.parametrize("phantom", ["prostate", "sphere"])
+@pytest.mark.parametrize("phantom", ["prostate", "sphere", "waves"])
 def test_sample_data_simulates_a_case(quick_desktop, monkeypatch, phantom):
     from ARFIDisplacementLib import simulation
 
-    make = getattr(simulation, f"{phantom}_case")
-    monkeypatch.setattr(simulation, f"{phantom}_case", lambda: make(planes=2, lines=8, samples=64))
+    name = "sphere_case" if phantom == "sphere" else "prostate_case"
+    make, small = getattr(simulation, name), {"planes": 2, "lines": 8, "samples": 64}
+    monkeypatch.setattr(simulation, name, lambda **given: make(**given | small))
     quick_desktop.samples[f"Simulated ARFI {phantom}"]()
     quick_desktop.settle()
     assert quick_desktop.control("caseCombo").currentText() == f"simulated_{phantom}"

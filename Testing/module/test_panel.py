@@ -54,10 +54,12 @@ def test_load_apply_cancel_paint_measure_save_reopen(
     desktop.click("cancelButton")
     assert phantom.node_ids(scene) == before
 
-    progress = []
+    progress, statuses = [], []
     desktop.control("progressBar").valueChanged.connect(progress.append)
+    desktop.app.window.status_bar.messageChanged.connect(statuses.append)
     desktop.click("applyButton")
     assert len(progress) > 1, "the panel was live in the meantime"
+    assert (statuses[0], statuses[-1]) == ("Starting 0%", "")
     assert desktop.control("progressFrame").isHidden()
     assert desktop.control("timeLabel").text() == "0.500 ms"
     assert (
@@ -275,7 +277,7 @@ def test_any_methods_are_ticked_and_compared(quick_desktop, small_case_file):
     quick_desktop.click("axialButton")
     case = case_of(quick_desktop)
     assert case.result.methods == ("ncc", "cnn", "loupas")
-    quick_desktop.choose("comparedCombo", "CNN and Loupas")
+    quick_desktop.choose("comparedCombo", "Compare CNN and Loupas")
     assert case.volume("difference").GetName() == "case CNN minus Loupas"
 
 

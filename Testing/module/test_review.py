@@ -1,12 +1,16 @@
 """The usual path through the panel: open, find, read, compare and hand on."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from ARFIDisplacementLib.core.causes import Cause
+from ARFIDisplacementLib.core.quantities import CAUSE
 from ARFIDisplacementLib.scene.views import slices
 
-from ..scene.phantom import HEALTHY_RAS, LESION_RAS, ball
+from ..scene.phantom import FAN, HEALTHY_RAS, LESION_RAS, ball, known_result
 from ..scene.test_review import gland, mri
 from .desktop import case_of
 from .test_panel import text
@@ -33,6 +37,26 @@ def test_a_click_on_ordinary_tissue_says_so_and_adds_nothing(reviewing):
     reviewing.settle()
     assert "not stiffer" in str(reviewing.errors.pop())
     assert case_of(reviewing).get("segmentation") is None
+
+
+def test_the_panel_has_the_key_to_the_causes_and_their_colours_stay(quick_desktop, tmp_path):
+    result, codes = known_result(), np.zeros(FAN.shape, np.float32)
+    codes[0] = Cause.CLIPPED
+    replace(result, maps=result.maps | {CAUSE: codes}).save(tmp_path / "result.h5")
+    quick_desktop.open(tmp_path)
+    quick_desktop.choose("overlayCombo", "Why there is no estimate")
+    key = quick_desktop.control("causesLabel").text()
+    assert key.endswith('"#f0e342">■</font> Clipped echo: 2.4%')
+    assert not quick_desktop.control("lowSpin").isEnabled()
+
+
+def test_a_long_table_does_not_widen_the_panel(reviewing):
+    case_of(reviewing).add_segments([ball("Lesion", LESION_RAS), ball("Healthy", HEALTHY_RAS)])
+    reviewing.settle()
+    section = reviewing.control("measureSection")
+    narrow_px = section.minimumSizeHint().width()
+    reviewing.control("resultsLabel").setText("m" * 200)
+    assert section.minimumSizeHint().width() == narrow_px
 
 
 def test_a_softer_lesion_gets_a_caution(reviewing):

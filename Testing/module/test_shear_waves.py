@@ -11,6 +11,7 @@ def test_one_click_shows_the_speed_and_the_panel_gives_its_ratio(quick_desktop, 
     case = case_of(quick_desktop)
     quick_desktop.click("wavesButton")
     assert slices.shown_names(case.layers)[:2] == ("displacement_cnn", "shear_wave_speed")
+    assert "bright" in text(quick_desktop, "keyLabel")
     case.add_segments(both_balls())
     quick_desktop.choose("quantityCombo", "Shear-wave speed")
     quick_desktop.settle()

@@ -177,3 +177,10 @@ def test_the_report_has_the_tables_numbers_wherever_the_case_was_moved(
     assert "Mirror of Lesion" in page
     for found in segmented_case.updater.measurements[0].by_method.values():
         assert f"{found.cnr:.2f}" in page
+
+
+def test_a_closed_case_leaves_no_outline_over_the_next_one(presenter, segmented_case):
+    segments = segmented_case.get("segmentation")
+    presenter.remove(segmented_case)
+    assert segments.GetScene()
+    assert not segments.GetDisplayVisibility()

@@ -33,12 +33,12 @@ def create_display_nodes(
         else _palette(scene, quantity.name, quantity.palette, quantity.labels)
     )
     node.SetAndObserveDisplayNodeID(display.GetID())
-    if not is_bmode:
+    # Names are unreadable in a slice view's legend. The panel has the key to the codes.
+    if not (is_bmode or quantity.labels):
         legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
-        legend.SetUseColorNamesForLabels(bool(quantity.labels))
-        # Shorter numbers would get a font too large for the title.
-        legend.SetLabelFormat("%s" if quantity.labels else "%4.3g")
-        legend.SetSize(*((0.3, 0.4) if quantity.labels else (0.14, 0.28)))
+        legend.SetUseColorNamesForLabels(False)
+        legend.SetLabelFormat("%4.3g")  # Shorter numbers would get a font too large for the title.
+        legend.SetSize(0.14, 0.28)
         legend.SetPosition(0.98, 0.9)
 
 

@@ -201,8 +201,9 @@ class Layers:
             node.SetAndObserveTransformNodeID(shown.GetTransformNodeID())
         missing = np.isnan(bridge.volume_of(shown).array)
         missing &= self._swept
-        node.CopyOrientation(shown)
-        node.SetAndObserveImageData(bridge.to_image(missing.view(np.uint8)))
+        with slicer.util.NodeModify(node):
+            node.CopyOrientation(shown)
+            node.SetAndObserveImageData(bridge.to_image(missing.view(np.uint8)))
         return node
 
     @cached_property
@@ -252,13 +253,14 @@ class Layers:
             limits = display.limits_of(peers[0]) if peers else self.result.limits(key.quantity)
             display.create_display_nodes(node, quantity, limits)
         display.set_legend_title(node, title, quantity.unit)
-        node.SetIJKToRASMatrix(bridge.to_vtk_matrix(hardened @ volume.ijk_to_ras))
-        node.SetAndObserveImageData(bridge.to_image(volume.array))
-        self._edits.accept(node)
         changes = (
             key == DIFFERENCE or key.quantity == CORRECTED or len(self.result.maps[key].shape) == 4
         )
-        node.SetAttribute(_TIME, repr(self.record.state.time_ms) if changes else None)
-        if key == DIFFERENCE:
-            node.SetName(f"{self.record.name} {title}")
-            node.SetAttribute(_COMPARED, self._other_pair())
+        with slicer.util.NodeModify(node):  # Or the views would slice it again after each line.
+            node.SetIJKToRASMatrix(bridge.to_vtk_matrix(hardened @ volume.ijk_to_ras))
+            node.SetAndObserveImageData(bridge.to_image(volume.array))
+            self._edits.accept(node)
+            node.SetAttribute(_TIME, repr(self.record.state.time_ms) if changes else None)
+            if key == DIFFERENCE:
+                node.SetName(f"{self.record.name} {title}")
+                node.SetAttribute(_COMPARED, self._other_pair())

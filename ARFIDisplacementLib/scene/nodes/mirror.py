@@ -27,20 +27,22 @@ def midline(layers: Layers) -> slicer.vtkMRMLMarkupsPlaneNode:
     _, anterior_mm, superior_mm = grid.axes_ras
     node = layers.record.add("midline", "vtkMRMLMarkupsPlaneNode", "midline")
     node.CreateDefaultDisplayNodes()
-    node.SetCenter(*(hardened @ [0, anterior_mm.mean(), superior_mm.mean(), 1])[:3])
-    node.SetNormal(*hardened[:3, 0])
-    node.SetSizeMode(node.SizeModeAbsolute)
-    node.SetSize(*[max(grid.shape[:2]) * grid.spacing_mm] * 2)
-    node.SetAndObserveTransformNodeID(anchor.GetTransformNodeID())
-    node.SetAttribute(_LAID_AT, json.dumps(_pose(layers).tolist()))
     look = node.GetDisplayNode()
-    look.SetSelectedColor(*colours.HEALTHY)
-    look.SetPropertiesLabelVisibility(False)
-    look.SetFillVisibility(False)  # It would cover a sagittal slice.
-    look.SetVisibility3D(False)  # Its frame would cover the lesions.
-    look.SetLineThickness(0.1)
-    look.SetNormalVisibility(False)
-    look.SetHandlesInteractive(False)  # They would cover the tissue.
+    with slicer.util.NodeModify(look):
+        look.SetSelectedColor(*colours.HEALTHY)
+        look.SetPropertiesLabelVisibility(False)
+        look.SetFillVisibility(False)  # It would cover a sagittal slice.
+        look.SetVisibility3D(False)  # Its frame would cover the lesions.
+        look.SetOpacity(0.5)
+        look.SetNormalVisibility(False)
+        look.SetHandlesInteractive(False)  # They would cover the tissue.
+    with slicer.util.NodeModify(node):
+        node.SetCenter(*(hardened @ [0, anterior_mm.mean(), superior_mm.mean(), 1])[:3])
+        node.SetNormal(*hardened[:3, 0])
+        node.SetSizeMode(node.SizeModeAbsolute)
+        node.SetSize(*[max(grid.shape[:2]) * grid.spacing_mm] * 2)
+        node.SetAndObserveTransformNodeID(anchor.GetTransformNodeID())
+    node.SetAttribute(_LAID_AT, json.dumps(_pose(layers).tolist()))
     return node
 
 

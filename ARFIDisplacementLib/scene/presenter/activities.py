@@ -111,6 +111,7 @@ class Activities:
             range_um,
             case.gland,
             beside.in_result_frame(case.layers),
+            other.GetName() if (other := case.get(beside.BESIDE)) else "",
             verification.of_result(case.layers),
         )
         then(path)

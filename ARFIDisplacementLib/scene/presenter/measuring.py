@@ -66,6 +66,7 @@ class Measuring(CaseBase):
         background = background and find_segment(node, background)
         self.set_drawings_visible(False)
         self.record.set("segmentation", node)
+        self.search = None
         self._choose(lesions=lesion_ids, background=background)
 
     def use_lesions(self, lesions: Iterable[str]) -> None:

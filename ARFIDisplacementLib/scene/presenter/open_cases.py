@@ -60,7 +60,8 @@ class OpenCases:
         self._wake()
 
     def remove(self, case: Case) -> None:
-        """Take a case out of the scene. Its segments are the user's work, and stay."""
+        """Take a case out of the scene. Its segments are the user's work, and stay, hidden."""
+        case.set_drawings_visible(False)
         case.updater.close()
         if _is_shown(case):
             slices.release(case.layers)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-from ...core.quantities import CORRECTED, QUANTITIES
+from ...core.quantities import CORRECTED, DISPLACEMENT, QUANTITIES, Quantity
 from ...core.settings import Settings
 from ...estimators import method_title
 from ...verification import Verification
@@ -49,7 +49,8 @@ class PanelState:
     missing_shares: dict[str, float] = field(default_factory=dict)
     opacity: float = 0.0
     limits: tuple[float, float] = (0.0, 0.0)
-    unit: str = ""
+    quantity: Quantity = QUANTITIES[DISPLACEMENT]
+    """That of the overlay."""
     times_ms: tuple[float, ...] = ()
     time_index: int = 0
     curves: bool = False
@@ -137,7 +138,7 @@ def _with_viewing(panel: PanelState, case: Case) -> PanelState:
         missing_shares=case.updater.missing_shares,
         opacity=state.opacity,
         limits=display.limits_of(shown) if shown else quantity.limits,
-        unit=quantity.unit,
+        quantity=quantity,
         times_ms=times_ms,
         time_index=times_ms.index(time_ms) if time_ms in times_ms else 0,
         curves=state.curves,

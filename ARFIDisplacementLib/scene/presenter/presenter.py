@@ -115,6 +115,7 @@ class Presenter(OpenCases):
         case = self._require_idle_case()
         with case.updater.changing():
             points.start_placing(case.layers, points.CLICK, repeatedly=False)
+        case.search = None
         self.work.start(self._activities.prepare_clicks(case))  # While the user aims.
 
     def export(self, folder: str | PathLike[str]) -> None:
@@ -143,6 +144,8 @@ class Presenter(OpenCases):
         self._answer_click()
         if self.busy:
             self._advance()
+            if not self.busy:
+                return True  # What it made is drawn before it is measured.
         if self.playing:
             self._play_on()
         has_more = self.study.catch_up() or self.playing

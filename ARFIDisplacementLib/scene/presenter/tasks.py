@@ -56,6 +56,8 @@ def copy_result(source: Path, out: Path, progress: Progress) -> None:
 def simulate(phantom: str, out: Path, sizes: dict[str, Any], progress: Progress) -> None:
     from ... import simulation
 
+    if phantom == "waves":  # Few planes, since the beams beside each push take room.
+        phantom, sizes = "prostate", {**simulation.SHEAR_WAVES, "planes": 15, "lines": 200, **sizes}
     make = {"prostate": simulation.prostate_case, "sphere": simulation.sphere_case}[phantom]
     simulation.write_case(make(**sizes), out, progress)
 
@@ -69,6 +71,7 @@ def report(
     range_um: tuple[float, float] | None,
     gland: Gland | None,
     beside: Volume | None,
+    beside_title: str,
     verification: Verification | None,
     progress: Progress,
 ) -> None:
@@ -87,6 +90,7 @@ def report(
         quantities=quantities,
         gland=gland,
         beside=beside,
+        beside_title=beside_title,
         verification=verification,
         time_ms=time_ms,
         range_um=range_um,

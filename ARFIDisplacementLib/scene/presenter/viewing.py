@@ -145,7 +145,7 @@ class Viewing(CaseBase):
 
     def _present(self, *, aim: bool, point_ras: tuple[float, ...] | None = None) -> None:
         with self.updater.changing("ahead", *["zoom"] * aim):
-            slices.show_layers(self.layers)
-            if aim:
+            if aim:  # First, as empty views are quicker to turn.
                 slices.arrange(self.layers)
                 slices.aim(self.layers, point_ras)
+            slices.show_layers(self.layers)
