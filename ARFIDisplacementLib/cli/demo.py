@@ -14,7 +14,7 @@ from ._progress import progress_bar
     default="arfi-demo",
     show_default=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write; it takes about 330 MB.",
+    help="The folder to write; it takes about 300 MB.",
 )
 def command(out: Path) -> None:
     """See the whole job on a simulated prostate.
