@@ -21,14 +21,14 @@ _MODULE_OF = {
     "process": "pipeline",
     "read": "formats",
     "read_segmentation": "formats.segmentation",
-    "run_batch": "batch",
+    "run_batch": "batch.run",
     "verify": "verification",
     "write_folder": "result",
     "write_report": "review",
 }
 
 if TYPE_CHECKING:  # The same names, for editors and type checkers.
-    from .batch import run_batch as run_batch
+    from .batch.run import run_batch as run_batch
     from .contrast.stiff_regions import find_stiff_regions as find_stiff_regions
     from .core.acquisition import Acquisition as Acquisition
     from .core.errors import ArfiError as ArfiError

@@ -1,6 +1,4 @@
-"""The same result, report and numbers for every case of a cohort."""
+"""The same result, report and numbers for every case of a cohort. `run` runs one.
 
-from .rows import Row
-from .run import Batch, run_batch
-
-__all__ = ["Batch", "Row", "run_batch"]
+Nothing is imported here, so that the panel can list a study without loading Matplotlib.
+"""

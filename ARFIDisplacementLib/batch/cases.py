@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..contrast.names import is_gland
+from ..contrast.readings import Reading
 from ..core.errors import ArfiError
 from ..core.files import IMAGE_SUFFIXES
 from ..core.text import name_key
@@ -17,7 +18,6 @@ from ..formats.duplicates import duplicates
 from ..formats.registry import DATA_SUFFIXES
 from ..formats.sources import Source
 from ..result import RESULT_FILE
-from ..review import Reading
 from .notes import Note
 
 TABLE_FILE = "cohort.csv"

@@ -88,7 +88,7 @@ def command(
     """
     if workers and scheduler:
         raise click.UsageError("A cluster has its own workers. Leave out --workers or --scheduler.")
-    from ..batch import run_batch
+    from ..batch.run import run_batch
     from ..executors import choose_executor
 
     with progress_bar() as progress:

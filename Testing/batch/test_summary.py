@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from ARFIDisplacementLib.batch import Row
 from ARFIDisplacementLib.batch.comparison import compare_methods
+from ARFIDisplacementLib.batch.rows import Row
 from ARFIDisplacementLib.batch.summary import write_summary
 from Testing.review.pages import Page
 

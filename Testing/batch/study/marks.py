@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ARFIDisplacementLib.batch import Row
 from ARFIDisplacementLib.batch.outlines import centre_mm, shared_volumes_mm3
+from ARFIDisplacementLib.batch.rows import Row
 from ARFIDisplacementLib.core.region import Segment
 
 
