@@ -19,7 +19,7 @@ from .windows import dilate, lines_across, odd, weighted_mean
 _MIN_COMPONENTS = 3
 _REGION_MM, _WIDE_SCALE = 2.0, 2.5
 _DARK_SHARE = 0.3  # Of the usual power. Brighter tissue is judged well enough from two frames.
-_MAX_RATIO, _MIN_SIGMAS = 0.2, 3.0
+_MAX_RATIO, _MIN_SIGMAS, _MIN_WINDOW_SHARE = 0.2, 3.0, 0.4
 _MIN_SNR = 3.0  # 4.8 dB. At 3 dB, a simulated dark lesion of 3 µm in 6 µm reads 4 µm.
 
 
@@ -50,6 +50,8 @@ def dark_causes(plane: Components, noise_gain: float, sampling: Sampling) -> np.
         reshaped, noise, moved, echo = means
         noise_error = noise * np.sqrt(1.5 * max(sampling.samples_per_period, 1) / (count + EPSILON))
         is_still = reshaped - noise > np.maximum(_MAX_RATIO * moved, _MIN_SIGMAS * noise_error)
+        # A few dark speckles are no region, and shear reshapes them by more than this.
+        is_still &= count > _MIN_WINDOW_SHARE * scale * box[0] * box[1]
         causes[dilate(is_still & is_dark, *margin) & is_used & (causes == 0)] = Cause.STILL_ECHO
         if scale == 1:
             is_weak = echo * noise_gain < _MIN_SNR * (noise - noise_error)
