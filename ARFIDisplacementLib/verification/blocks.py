@@ -7,10 +7,11 @@ import numpy as np
 
 from ..core.acquisition import Acquisition
 from ..core.arrays import Complexes, Floats, Integers
+from ..estimators.evidence import PLANES_ON_EACH_SIDE
 from ..scan_conversion.axis import Axis
 
 # The plane that is judged, with all the neighbours that the CNN uses, or fewer in a short sweep.
-_BLOCK_PLANES, _SHORT_BLOCK_PLANES = 7, 5
+_BLOCK_PLANES, _SHORT_BLOCK_PLANES = 2 * PLANES_ON_EACH_SIDE + 1, 5
 _MAX_BLOCKS = 5
 _MAX_HELD_SAMPLES = 60_000_000  # Half a gigabyte of I/Q.
 # Planes to process, for each plane of the sweep. All the work then takes under twice `process`.

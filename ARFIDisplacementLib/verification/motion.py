@@ -46,7 +46,7 @@ class Motion:
 
     def total_um(self, position: int, plane: AlignedPlane) -> Floats:
         """Push and background in the usable frames of the plane at this position in the block."""
-        return self.push_um(plane.frames) + _over_time(self.backgrounds[position], plane.time_ms)
+        return self.push_um(plane.frames) + over_time(self.backgrounds[position], plane.time_ms)
 
 
 def late_frames(time_ms: Floats) -> Mask:
@@ -77,7 +77,7 @@ def fit_motion(
     def weigh(position: int) -> tuple[Floats, Floats, Background]:
         background = filtered[position] or still
         weighted, weights = _weighted_um(planes[position], is_clean, is_measured[position])
-        weighted[0] -= _over_time(background, time_ms) * weights
+        weighted[0] -= over_time(background, time_ms) * weights
         left = _drift(np.einsum("f,kfls->kls", to_drift, weighted), weights, sampling)
         return weighted, weights, replace(background, um_per_ms=background.um_per_ms + left)
 
@@ -99,7 +99,7 @@ def fit_motion(
     return Motion(courses.astype(np.float32), maps_um, list(moving))
 
 
-def _over_time(background: Background, time_ms: Floats) -> Floats:
+def over_time(background: Background, time_ms: Floats) -> Floats:
     return np.stack([background.at(ms) for ms in time_ms])
 
 

@@ -21,7 +21,7 @@ from ..pipeline.ensemble.motion import Background
 from .alignment import AlignedPlane, align
 from .clipping import clipped_like
 from .echoes import Echoes, describe_echoes
-from .motion import Motion, fit_motion
+from .motion import Motion, fit_motion, over_time
 from .smoothing import EPSILON
 
 _MAX_REFERENCES = 3
@@ -46,7 +46,7 @@ class Replica:
         references = usable[time_ms[usable] < 0][:_MAX_REFERENCES].tolist() or [usable[-1]]
         frames = [*references, frame]
         iq = np.nan_to_num(self.read_iq(position, frames), posinf=0, neginf=0)
-        drift_um = np.stack([self.motion.backgrounds[position].at(ms) for ms in time_ms[frames]])
+        drift_um = over_time(self.motion.backgrounds[position], time_ms[frames])
         still = self.carriers[position].undo(iq / (np.abs(iq).max() or 1), drift_um)
         return still[:-1].mean(axis=0), still[-1]
 
