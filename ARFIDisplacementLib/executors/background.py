@@ -9,7 +9,7 @@ _thread = ThreadPoolExecutor(1, "arfi-background")
 _unfinished: set[Future[Any]] = set()
 
 
-class Background[T]:
+class BackgroundCall[T]:
     """Calls run one after the other. They must not touch the scene."""
 
     def __init__(self, function: Callable[..., T], *arguments: Any) -> None:

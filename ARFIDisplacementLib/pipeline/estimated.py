@@ -20,7 +20,7 @@ from .ensemble.matching import match_to_components, match_to_pairs
 from .ensemble.neighbours import with_neighbours
 from .ensemble.survey import survey
 from .ensemble.tracking import Tracker
-from .ensemble.whole import Weighed, WholeTracker, find_basis
+from .ensemble.whole import PlaneEvidence, WholeTracker, find_basis
 from .quality import plane_quality, require_estimates
 from .storage import empty_map
 
@@ -70,7 +70,7 @@ def estimate_case(
     envelope = None if acquisition.bmode else empty_map(fan.shape)
     background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
 
-    def fill_plane(plane: int) -> Weighed | None:
+    def fill_plane(plane: int) -> PlaneEvidence | None:
         ensemble = PlaneEnsemble(acquisition, plane, schedule, kept, summed)
         for frame in ensemble.spoiled.intersection(kept):
             maps[CAUSE][kept.index(frame), plane] = np.full(fan.shape[1:], Cause.LOST_DATA)
@@ -86,7 +86,7 @@ def estimate_case(
         return whole.weigh(ensemble) if whole else None
 
     def fill_from_components(
-        plane: int, own: Weighed | None, others: list[tuple[Weighed | None, Floats]]
+        plane: int, own: PlaneEvidence | None, others: list[tuple[PlaneEvidence | None, Floats]]
     ) -> None:
         if not (whole and own):
             return

@@ -9,7 +9,7 @@ Or their echo is so weak that the network would guess, from their darkness and t
 
 import numpy as np
 
-from ...core.arrays import EPSILON
+from ...core.arrays import EPSILON, Mask
 from ...core.causes import Cause
 from ...core.sampling import Sampling
 from ...estimators.components import Components
@@ -44,16 +44,19 @@ def dark_causes(plane: Components, noise_gain: float, sampling: Sampling) -> np.
     coarse_um = window_sum(weighted_um) / (window_sum(power) + EPSILON)
     energy = np.abs(plane.changes - per_um * (coarse_um - plane.aligned_um)) ** 2
     terms = np.stack([energy[0], energy[1:].mean(axis=0), power * coarse_um[0] ** 2, echo_power])
-    # Noise hides clutter in some parts of a large dark region. A wider mean shows it there too.
-    for scale in (1, _WIDE_SCALE):
+
+    def still_and_weak(scale: float) -> tuple[Mask, Mask]:
         means, count = weighted_mean(terms, inner, odd(scale * box[0]), odd(scale * box[1]))
         reshaped, noise, moved, echo = means
         noise_error = noise * np.sqrt(1.5 * max(sampling.samples_per_period, 1) / (count + EPSILON))
         is_still = reshaped - noise > np.maximum(_MAX_RATIO * moved, _MIN_SIGMAS * noise_error)
         # A few dark speckles are no region, and shear reshapes them by more than this.
-        is_still &= count > _MIN_WINDOW_SHARE * scale * box[0] * box[1]
-        causes[dilate(is_still & is_dark, *margin) & is_used & (causes == 0)] = Cause.STILL_ECHO
-        if scale == 1:
-            is_weak = echo * noise_gain < _MIN_SNR * (noise - noise_error)
-            causes[dilate(is_weak & is_dark, *margin) & is_used] = Cause.WEAK_ECHO
+        is_region = count > _MIN_WINDOW_SHARE * scale * box[0] * box[1]
+        return is_still & is_region, echo * noise_gain < _MIN_SNR * (noise - noise_error)
+
+    is_still, is_weak = still_and_weak(1)
+    # Noise hides clutter in some parts of a large dark region. A wider mean shows it there too.
+    is_still |= still_and_weak(_WIDE_SCALE)[0]
+    for cause, is_found in (Cause.STILL_ECHO, is_still), (Cause.WEAK_ECHO, is_weak):
+        causes[dilate(is_found & is_dark, *margin) & is_used] = cause
     return causes

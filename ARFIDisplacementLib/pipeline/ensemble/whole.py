@@ -45,7 +45,7 @@ def find_basis(
     return basis if len({*basis.frames} & {*tracked}) > min(basis.curves.shape[1], 2) else None
 
 
-class Weighed(NamedTuple):
+class PlaneEvidence(NamedTuple):
     """One plane: each method's evidence, by frame what the components miss in its cells, and the
     causes that only the components show."""
 
@@ -64,7 +64,7 @@ class WholeTracker:
     basis: TimeBasis
     kept: Sequence[int]
 
-    def weigh(self, ensemble: PlaneEnsemble) -> Weighed:
+    def weigh(self, ensemble: PlaneEnsemble) -> PlaneEvidence:
         projection, cells = project(ensemble, self.basis), ensemble.inspection.cells
         evidence = {
             name: each.weigh(projection.components) for name, each in self.estimators.items()
@@ -81,10 +81,10 @@ class WholeTracker:
         if ensemble.schedule.settings.mask:
             noise_gain = float(np.sum(self.basis.weights[-1] ** 2))
             causes = dark_causes(projection.components, noise_gain, cells.sampling)
-        return Weighed(evidence, missed_um, cells.centres, projection.trend, causes)
+        return PlaneEvidence(evidence, missed_um, cells.centres, projection.trend, causes)
 
     def track(
-        self, own: Weighed, others: Sequence[tuple[Weighed, Floats]]
+        self, own: PlaneEvidence, others: Sequence[tuple[PlaneEvidence, Floats]]
     ) -> Iterator[tuple[int, dict[MapKey, Floats]]]:
         """Frames, each with its maps as (line, sample), not yet masked."""
         found = {

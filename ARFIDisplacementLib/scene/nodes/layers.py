@@ -13,7 +13,7 @@ from ...core.errors import ArfiError
 from ...core.quantities import BMODE, CORRECTED, DIFFERENCE, DISPLACEMENT, QUANTITIES, MapKey
 from ...core.volume import Volume
 from ...estimators import method_title
-from ...executors.background import Background
+from ...executors.background import BackgroundCall
 from ...result import Result, difference
 from . import bridge, display
 from .archive import Archive
@@ -38,7 +38,7 @@ class Layers:
     def __init__(self, record: Record) -> None:
         self.record, self._edits = record, Edits()
         self._corrected: dict[float, dict[str, Volume]] = {}
-        self._prepared: dict[tuple[MapKey, float], Background[Volume]] = {}
+        self._prepared: dict[tuple[MapKey, float], BackgroundCall[Volume]] = {}
 
     @property
     def has_result(self) -> bool:
@@ -137,7 +137,7 @@ class Layers:
         for key in chain.from_iterable(map(self._sources, keys)):
             if not self._holds(key, time_ms):
                 if (key, time_ms) not in self._prepared:
-                    self._prepared[key, time_ms] = Background(self.result.volume, key, time_ms)
+                    self._prepared[key, time_ms] = BackgroundCall(self.result.volume, key, time_ms)
                 if not self._prepared[key, time_ms].advance():
                     return False
         return True

@@ -15,7 +15,7 @@ from ...core.quantities import DISPLACEMENT
 from ...core.settings import Settings
 from ...core.volume import Volume
 from ...executors import Job
-from ...executors.background import Background
+from ...executors.background import BackgroundCall
 from ...result import Result
 from ...verification import stored_beside
 from ..nodes import beside, bridge, lesions, points, verification
@@ -180,7 +180,7 @@ def _converted(archive: Archive, also: Collection[str] = ()) -> Activity:
         names = (key.name for key in result.keys if key.name in (*main_names(result), *also))
         return result, {name: result.volume(name) for name in names}
 
-    conversion = Background(convert)
+    conversion = BackgroundCall(convert)
     while not conversion.advance():
         yield _JOB_SHARE, "Making volumes"
     yield 1.0, "Making volumes"

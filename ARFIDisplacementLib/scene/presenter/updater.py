@@ -5,7 +5,7 @@ from typing import Any
 
 from ...contrast.gland import Gland
 from ...core.arrays import Floats
-from ...executors.background import Background
+from ...executors.background import BackgroundCall
 from ..nodes import mirror
 from ..nodes.gland import gland_of
 from ..nodes.layers import Layers
@@ -32,7 +32,7 @@ class Updater:
         self._wake = wake
         self._curves: dict[str, Floats] = {}
         self._fitted_px: list[tuple[int, ...]] = []
-        self._running: dict[str, Background[Any]] = {}
+        self._running: dict[str, BackgroundCall[Any]] = {}
         self._stale = {"table", "curves", "plots", "causes", "ahead"}
         self._watcher = Watcher(layers, self._outdate)
         self.changing, self.close = self._watcher.changing, self._watcher.close
@@ -63,7 +63,7 @@ class Updater:
                 self.plot()
         elif "causes" in self._stale:
             if "causes" not in self._running:
-                self._running["causes"] = Background(
+                self._running["causes"] = BackgroundCall(
                     layers.result.at(layers.time_ms).missing_shares
                 )
             if self._running["causes"].advance():
@@ -125,12 +125,12 @@ class Updater:
                 if not (now and charts):
                     self._stale.add("zoom")
 
-    def _curves_in_time(self) -> Background[dict[str, Floats]]:
+    def _curves_in_time(self) -> BackgroundCall[dict[str, Floats]]:
         if "curves" not in self._running:
             self._stale.discard("curves")  # A failure must not repeat without end.
             with self.changing():
                 mirror.update_mirrors(self.layers)
-                self._running["curves"] = Background(plots.curves_of_segments(self.layers))
+                self._running["curves"] = BackgroundCall(plots.curves_of_segments(self.layers))
             self._stale.add("curves")
         return self._running["curves"]
 
