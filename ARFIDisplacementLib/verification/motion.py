@@ -96,7 +96,29 @@ def fit_motion(
     all_times_ms = schedule.time_ms
     at_all_times = [np.interp(all_times_ms, time_ms[is_tracked], course) for course in courses.T]
     courses = np.transpose(at_all_times) * (all_times_ms >= 0)[:, None]
-    return Motion(courses.astype(np.float32), maps_um, list(moving))
+    motion = Motion(courses.astype(np.float32), maps_um, list(moving))
+    return (
+        _with_even_tail(motion, schedule, total_weights)
+        if schedule.late_share and total_weights.any()
+        else motion
+    )
+
+
+def _with_even_tail(motion: Motion, schedule: Schedule, weights: Floats) -> Motion:
+    """So far the tail is a share of each sample's push. Waves spread it evenly over depth."""
+    time_ms, by_depth = schedule.time_ms, weights.sum(axis=0)
+    pushed_um = motion.push_um(np.array(pushed_frames(time_ms, schedule.tracked))).mean(axis=0)
+    profile_um = (pushed_um * weights).sum(axis=0) / (by_depth + EPSILON)
+    change_um = (np.average(profile_um, weights=by_depth > 0) - profile_um) * (by_depth > 0)
+    since_ms = (time_ms - time_ms[schedule.references].mean()) * (time_ms >= 0)
+    course = schedule.late_share * since_ms / since_ms[schedule.late].mean()
+    return replace(
+        motion,
+        courses=np.column_stack([motion.courses, course]).astype(np.float32),
+        maps_um=np.vstack(
+            [motion.maps_um, np.broadcast_to(change_um, (1, *weights.shape))], dtype=np.float32
+        ),
+    )
 
 
 def over_time(background: Background, time_ms: Floats) -> Floats:

@@ -23,8 +23,8 @@ def without_noise(weighted: Floats, weights: Floats, sampling: Sampling) -> Floa
     """A map with as much detail as stands out of its noise.
 
     `weighted` holds the map, and then a noise like its own, both times `weights`. At each scale,
-    the detail is given the power that remains when that of the noise is taken away. A Wiener
-    filter would leave less, and so flatter methods that blur.
+    the detail is shrunk by its share of noise. Noise that stayed in would count against every
+    method that smooths.
     """
 
     def twice(values: Floats, size_mm: float) -> Floats:
@@ -42,7 +42,7 @@ def without_noise(weighted: Floats, weights: Floats, sampling: Sampling) -> Floa
             continue
         power, noise = local_mean(detail**2 * total, _POWER_WINDOW_MM, sampling)
         noise_share = np.maximum(noise, 0) / np.maximum(power, EPSILON)
-        own_gain = np.sqrt(np.maximum(1 - noise_share, 0)) * (_NOISE_MARGIN * noise_share < 1)
+        own_gain = np.maximum(1 - _NOISE_MARGIN * noise_share, 0)
         # Tissue has less of finer detail, and noise has more.
         gain = np.minimum(gain, local_mean(own_gain, 2 * size_mm, sampling))
         found += gain * detail
