@@ -10,8 +10,6 @@ from ...estimators.evidence import PLANES_ON_EACH_SIDE
 from ...executors.threads import available_cores, in_order
 from ...scan_conversion.axis import Axis
 
-_PLANES_PER_THREAD, _MAX_PLANES_AT_ONCE = 6, 48
-
 
 def by_angle(fan: Fan) -> tuple[list[int], Floats]:
     """The first plane that was recorded at each angle, and those angles, ascending."""
@@ -44,23 +42,19 @@ def with_neighbours[Held](
     """
     node_of = Axis.angular(fan.angle_deg).node_of
     order, angle_deg = by_angle(fan)
-    size = min(_PLANES_PER_THREAD * (threads or available_cores()), _MAX_PLANES_AT_ONCE)
+    threads = threads or available_cores()
+    # `in_order` has by then given the planes that `second` needs, so no thread waits for another.
+    delay = PLANES_ON_EACH_SIDE + threads + 1
     held: dict[int, Held] = {}
 
-    def finish(at: int) -> None:
-        for plane in np.flatnonzero(node_of == at).tolist():
-            own = held[at] if plane == order[at] else first(plane)
-            second(plane, own, beside(held, at, angle_deg, fan))
+    def step(at: int) -> None:
+        if at < len(order):
+            held[at] = first(order[at])
+        for plane in np.flatnonzero(node_of == at - delay).tolist():
+            own = held[at - delay] if plane == order[at - delay] else first(plane)
+            second(plane, own, beside(held, at - delay, angle_deg, fan))
 
-    finished = 0
-    for start in range(0, len(order), size):
-        for at, found in enumerate(in_order(first, order[start : start + size], threads), start):
-            held[at] = found
-            yield (at + 1 + finished) / (2 * len(order))
-        is_last = start + size >= len(order)
-        ready = len(order) if is_last else start + size - PLANES_ON_EACH_SIDE
-        for _ in in_order(finish, range(finished, ready), threads):
-            finished += 1
-            yield (min(start + size, len(order)) + finished) / (2 * len(order))
-        for at in [at for at in held if at < finished - PLANES_ON_EACH_SIDE]:
-            del held[at]
+    steps = range(len(order) + delay)
+    for at, _ in enumerate(in_order(step, steps, threads)):
+        held.pop(at - delay - PLANES_ON_EACH_SIDE, None)
+        yield (min(at + 1, len(order)) + max(at + 1 - delay, 0)) / (2 * len(order))
