@@ -14,7 +14,7 @@ from ..core.sampling import Sampling
 from . import features
 from .evidence import Evidence, binned
 from .features import Features, window_sum
-from .kernels import box_sum
+from .kernels import patch_sum
 from .loupas import axial_lag_one, echo_rad_per_sample
 
 WEAK_STEP = 2
@@ -83,7 +83,7 @@ def _add_other_planes(found: Features, own: Evidence, others: Others, *, is_stro
         wide = own.sums[component, 1:] + groups[:, 1:].sum(axis=0)
         local = window_sum(wide, step)
         for _ in range(2):
-            wide = box_sum(box_sum(wide, _WIDE_SAMPLES // step, axis=-1), _WIDE_LINES, axis=-2)
+            wide = patch_sum(wide, _WIDE_LINES, _WIDE_SAMPLES // step)
         local_um, wide_um = (sums[1] / (sums[0] + EPSILON) for sums in (local, wide))
 
         # The constants bring each channel near unit variance.
@@ -91,10 +91,15 @@ def _add_other_planes(found: Features, own: Evidence, others: Others, *, is_stro
         if is_strong:
             np.log(weights, out=added[4:8])
         added[WIDE_MEAN] = 3 * (wide_um - coarse_um) / scale_um
-        added[WIDE_LEVEL] = np.arcsinh(2 * wide_um / scale_um) / 2
+        added[WIDE_LEVEL] = _arcsinh(2 * wide_um / scale_um) / 2
         added[LOCAL_MEAN] = 6 * (local_um - coarse_um) / scale_um
         added[IS_USABLE] = own.sums[component, 0] > 0
         np.clip(added, -8, 8, out=added)
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """Without AVX-512, this is several times as fast as NumPy's."""
+    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
 
 
 def _shares(others: Others) -> list[tuple[int, Floats, Floats]]:

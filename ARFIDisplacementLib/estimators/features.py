@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.arrays import EPSILON, Complexes, Floats
 from ..core.sampling import Sampling
-from .kernels import box_sum
+from .kernels import patch_sum
 from .loupas import angle, axial_lag_one, echo_rad_per_sample
 from .shift import phasor, undo_shift
 
@@ -135,6 +135,5 @@ def window_total(lines: int, samples: int, step: int = 1) -> Floats:
 def window_sum[Array: np.ndarray](array: Array, step: int = 1) -> Array:
     """Sum over a triangular window, of values that are `step` samples apart in depth."""
     for _ in range(2):
-        array = box_sum(array, math.ceil(_WINDOW_SAMPLES / step), axis=-1)
-        array = box_sum(array, _WINDOW_LINES, axis=-2)
+        array = patch_sum(array, _WINDOW_LINES, math.ceil(_WINDOW_SAMPLES / step))
     return array

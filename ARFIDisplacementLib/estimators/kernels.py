@@ -5,6 +5,8 @@ Unlike a running sum, these are exactly local, and they are several times faster
 """
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +19,7 @@ def kernel_sum[Array: np.ndarray](
 ) -> Array:
     """Sum (..., line, sample) over a kernel that spans `wavelengths * c / f` of depth."""
     samples = wavelengths * sampling.wavelength_mm / sampling.sample_spacing_mm
-    return box_sum(box_sum(array, samples, axis=-1), lines, axis=-2)
+    return patch_sum(array, lines, samples)
 
 
 def zero_padded(array: Complexes, reach: int) -> Complexes:
@@ -33,31 +35,53 @@ def box_sum[Array: np.ndarray](array: Array, length: float, axis: int) -> Array:
 
     Where `length` is not an odd integer, the two outermost samples count in part.
     """
-    count = array.shape[axis]
-    length = min(round(length, 3), 2 * count - 1)
-    if length <= 1:
-        return array
-    whole = 2 * int((length - 1) / 2) + 1
-    end_weight = (length - whole) / 2
-    reach = whole // 2 + 1
-
-    # With zeros between its rows the array is one long row, which NumPy adds fastest.
     axis %= array.ndim
-    shape = (*array.shape[:axis], count + reach, *array.shape[axis + 1 :])
-    size, stride = math.prod(shape), math.prod(shape[axis + 1 :])
-    inner = (*[slice(None)] * axis, slice(count))
-    flat = np.zeros(size + 2 * reach * stride, array.dtype)
-    flat[reach * stride :][:size].reshape(shape)[inner] = array
+    as_lines = array.reshape(*array.shape[: axis + 1], math.prod(array.shape[axis + 1 :]))
+    return patch_sum(as_lines, length, 1).reshape(array.shape)  # type: ignore[return-value]
 
-    # Runs of 2, 4, 8... samples, laid end to end by the binary digits of `whole`.
-    total = flat[stride:][:size]
-    runs, start = flat, 2
-    for digit in range(1, whole.bit_length()):
-        half = 1 << (digit - 1)
-        runs = runs[: -half * stride] + runs[half * stride :]
-        if whole >> digit & 1:
-            total = total + runs[start * stride :][:size]
-            start += 2 * half
-    if end_weight:
-        total = total + end_weight * (flat[:size] + flat[-size:])
-    return total.reshape(shape)[inner]  # type: ignore[return-value]
+
+def patch_sum[Array: np.ndarray](array: Array, lines: float, samples: float) -> Array:
+    """The `box_sum` of (..., line, sample) along both of those axes."""
+    *images, line_count, sample_count = array.shape
+    across, along = _Box.of(lines, line_count), _Box.of(samples, sample_count)
+    if not (across.reach or along.reach):
+        return array
+    # With zeros between its rows the array is one long row, which NumPy adds fastest.
+    row = sample_count + along.reach
+    shape = (*images, line_count + across.reach, row)
+    size, margin = math.prod(shape), across.reach * row + along.reach
+    flat = np.zeros(size + 2 * margin, array.dtype)
+    flat[margin : margin + size].reshape(shape)[..., :line_count, :sample_count] = array
+    total = across.sum(along.sum(flat, 1), row)
+    return total.reshape(shape)[..., :line_count, :sample_count]  # type: ignore[return-value]
+
+
+class _Box(NamedTuple):
+    """An odd number of `whole` values and, in part, one more at each end."""
+
+    whole: int
+    end_weight: float
+    reach: int
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(length: float, count: int) -> "_Box":
+        length = max(min(round(length, 3), 2 * count - 1), 1)
+        whole = 2 * int((length - 1) / 2) + 1
+        return _Box(whole, float(length - whole) / 2, whole // 2 + int(length > whole))
+
+    def sum(self, flat: np.ndarray, stride: int) -> np.ndarray:
+        """Of values that are `stride` apart. It is shorter than `flat` by the reach at each end."""
+        size, start = len(flat) - 2 * self.reach * stride, stride * bool(self.end_weight)
+        # Runs of 2, 4, 8... values, laid end to end by the binary digits of `whole`.
+        total, runs = flat[start : start + size], flat
+        start += stride
+        for digit in range(1, self.whole.bit_length()):
+            half = stride << (digit - 1)
+            runs = runs[:-half] + runs[half:]
+            if self.whole >> digit & 1:
+                total = total + runs[start : start + size]
+                start += 2 * half
+        if self.end_weight:
+            total = total + self.end_weight * (flat[:size] + flat[-size:])
+        return total

@@ -52,7 +52,8 @@ def aligned_frames(ensemble: PlaneEnsemble, frames: Sequence[int]) -> Iterator[A
         """A small shift is a turn of the phase, and a change in proportion to the envelope's."""
         iq, shift_um = iq[some], shift_um[some]
         turn_rad = shift_um * (-1 / carrier.um_per_rad)
-        moved = iq * phasor(turn_rad)
+        moved = _small_turn(turn_rad)
+        moved *= iq
         moved -= envelope_per_um[some] * shift_um
         if (is_far := np.abs(turn_rad).max(axis=1) > _MAX_LINEAR_SHIFT_RAD).any():
             moved[is_far] = carrier.undo(iq[is_far], shift_um[is_far])
@@ -88,6 +89,14 @@ def aligned_frames(ensemble: PlaneEnsemble, frames: Sequence[int]) -> Iterator[A
                 cross = cells.cross(rest, iq)
         if frame in wanted:
             yield finished(frame, iq, removed_um, cross)
+
+
+def _small_turn(turn_rad: Floats) -> Complexes:
+    """`phasor` in half the time. Up to `_MAX_LINEAR_SHIFT_RAD` it is right to 0.0001."""
+    squared, turned = turn_rad * turn_rad, np.empty(turn_rad.shape, np.complex64)
+    turned.real = (squared * (1 / 24) - 1 / 2) * squared + 1
+    turned.imag = ((squared * (1 / 120) - 1 / 6) * squared + 1) * turn_rad
+    return turned
 
 
 def _has_jerked(correlation: Complexes) -> bool:

@@ -1,7 +1,7 @@
 """Correlation between frames in cells: short stretches of single lines."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,8 +21,14 @@ class Link:
     """How two frames compare in each cell."""
 
     correlation: Complexes
-    coherence: Floats
-    phase_rad: Floats
+
+    @cached_property
+    def coherence(self) -> Floats:
+        return np.abs(self.correlation)
+
+    @cached_property
+    def phase_rad(self) -> Floats:
+        return angle(self.correlation)
 
     @cached_property
     def strip_coherence(self) -> Floats:
@@ -61,18 +67,19 @@ class Cells:
         if (earlier, later) not in self._links:
             cross = self.cross(self.frames[earlier], self.frames[later])
             correlation = cross * (1 / (self.amplitude(earlier) * self.amplitude(later) + EPSILON))
-            self._links[earlier, later] = Link(correlation, np.abs(correlation), angle(cross))
+            self._links[earlier, later] = Link(correlation)
         return self._links[earlier, later]
 
     def cross(self, earlier: Complexes, later: Complexes) -> Complexes:
         """`later * conj(earlier)`, summed in each cell."""
-        products = self._split(later * earlier.conj())
-        return products @ np.ones(self.length, products.dtype)  # `vecdot` is slow on short rows.
+        products = earlier.conj()
+        products *= later
+        return _row_sums(self._split(products))
 
     def amplitude(self, frame: int) -> Floats:
         if frame not in self._amplitudes:
             parts = self._split(self.frames[frame]).view(np.float32)
-            self._amplitudes[frame] = np.sqrt(np.einsum("lcs,lcs->lc", parts, parts))
+            self._amplitudes[frame] = np.sqrt(_row_sums(parts * parts))
         return self._amplitudes[frame]
 
     def carrier(self, frame: int) -> Carrier:
@@ -90,15 +97,15 @@ class Cells:
 
     def means(self, values: Floats) -> Floats:
         """Average (line, sample) to (line, cell)."""
-        return np.einsum("lcs->lc", self._split(values)) * np.float32(1 / self.length)
+        return _row_sums(self._split(values)) * np.float32(1 / self.length)
 
     def at_samples(self, values: Floats) -> Floats:
         """Interpolate (line, cell) to (line, sample)."""
-        return to_samples(values, self.centres, self.samples)
+        return to_samples(values, self.length, self.samples)
 
     def containing(self, samples: Mask) -> Mask:
         """The cells that hold any of these samples."""
-        return np.asarray(self._split(samples).any(axis=-1))
+        return self.means(samples.astype(np.float32)) > 0
 
     def samples_in(self, cells: np.ndarray) -> np.ndarray:
         """Give each sample the value of its cell."""
@@ -108,10 +115,19 @@ class Cells:
         return iq[:, : self.count * self.length].reshape(self.lines, self.count, self.length)
 
 
-def to_samples(values: Floats, centres: Floats, samples: int) -> Floats:
-    """Interpolate (line, cell) to (line, sample), given the sample at each cell's centre."""
-    position = np.interp(np.arange(samples), centres, np.arange(len(centres)))
-    lower = position.astype(int)
-    steps = np.diff(values, axis=1, append=values[:, -1:])
-    weight = (position - lower).astype(np.float32)
-    return values.take(lower, axis=1) + steps.take(lower, axis=1) * weight
+def to_samples(values: Floats, length: int, samples: int) -> Floats:
+    """Interpolate finite values from (..., cell) to (..., sample), for cells of this length."""
+    return values @ _interpolation(length, samples)
+
+
+@lru_cache(maxsize=8)
+def _interpolation(length: int, samples: int) -> Floats:
+    """As (cell, sample). The product with it is faster than picking each sample's two cells."""
+    cell = np.arange(samples // length)
+    position = np.clip((np.arange(samples) + 0.5) / length - 0.5, 0, cell[-1])
+    return np.maximum(1 - np.abs(position - cell[:, None]), 0).astype(np.float32)
+
+
+def _row_sums(values: np.ndarray) -> np.ndarray:
+    """`sum` and `vecdot` are slow on short rows."""
+    return values @ np.ones(values.shape[-1], values.dtype)

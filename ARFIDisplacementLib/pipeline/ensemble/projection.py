@@ -64,7 +64,7 @@ def project(ensemble: PlaneEnsemble, basis: TimeBasis) -> Projection:
     if basis.profile:
         first_um = weighted_mean(in_cells_um[0], cell_weights, *_ROUGH_WINDOW)[0]
         aligned_um -= basis.profile.stripes_um(first_um)
-    aligned_um = np.stack([cells.at_samples(each) for each in aligned_um])
+    aligned_um = cells.at_samples(aligned_um)
     missed_um = moved_um - _mix(basis.curves, in_cells_um)
     missed_um -= missed_um.mean(axis=0)
 
@@ -82,17 +82,17 @@ class _Sums:
     def __init__(self, weights: Floats, rest: Complexes) -> None:
         self._weights, self._rest = weights, rest
         self._sums = np.zeros((len(weights), *rest.shape), np.complex64)
-        self._changes = np.empty((len(rest), _FRAMES_AT_ONCE, rest.shape[1]), np.complex64)
+        self._changes = np.empty((_FRAMES_AT_ONCE, *rest.shape), np.complex64)
         self._held: list[int] = []
 
     def add(self, frame: int, iq: Complexes) -> None:
-        np.subtract(iq, self._rest, out=self._changes[:, len(self._held)])
+        np.subtract(iq, self._rest, out=self._changes[len(self._held)])
         self._held.append(frame)
         if len(self._held) == _FRAMES_AT_ONCE:
             self.total()
 
     def total(self) -> Complexes:
-        changes = self._changes[:, : len(self._held)].view(np.float32).swapaxes(0, 1)
+        changes = self._changes[: len(self._held)].view(np.float32)
         self._sums += _mix(self._weights[:, self._held], changes).view(np.complex64)
         self._held.clear()
         return self._sums

@@ -57,10 +57,13 @@ class Screen:
 
     def damaged(self, frame: int, neighbours: Sequence[int]) -> Mask:
         """The cells in which a frame is unlike all its neighbours, although they have an echo."""
-        links = (self._cells.link(*sorted((frame, other))) for other in neighbours)
-        loss = self.strip_coherence - np.max([link.strip_coherence for link in links], axis=0)
-        is_damaged = (loss > _DAMAGE_LOSS) & (self.strip_coherence > _MIN_JUDGED_COHERENCE)
-        return dilate(is_damaged, 0, 1) if is_damaged.any() else is_damaged
+        is_damaged = self.strip_coherence > _MIN_JUDGED_COHERENCE
+        for other in sorted(neighbours, key=lambda other: abs(other - frame)):
+            link = self._cells.link(*sorted((frame, other)))
+            is_damaged &= self.strip_coherence - link.strip_coherence > _DAMAGE_LOSS
+            if not is_damaged.any():
+                return is_damaged
+        return dilate(is_damaged, 0, 1)
 
     def _follow(self, start: int, frames: Iterable[int]) -> list[int]:
         clean = [start]
@@ -91,11 +94,14 @@ class _Baseline:
             return False
         link = cells.link(*sorted((frame, clean)))
         losses = self._coherence - link.coherence - _LOSS_PER_RAD_SQUARED * link.phase_rad**2
-        for_noise = (1 - self._coherence[judged].mean()) / 4
+        weights = judged.astype(np.float32)
+        counts, totals = np.vecdot(weights, weights), np.vecdot(losses, weights)
+        for_noise = (1 - np.vdot(self._coherence, weights) / counts.sum()) / 4
+        if totals.sum() / counts.sum() - for_noise <= _SLIGHT_LOSS:
+            return False  # All that follows can only lower the loss.
 
         # Lines that lose far more than the best ones are damaged, and do not count for the frame.
-        counts = judged.sum(axis=1)
-        by_line = (losses * judged).sum(axis=1) / np.maximum(counts, 1)
+        by_line = totals / np.maximum(counts, 1)
         least = np.sort(by_line[counts > 0])[int(_MIN_CLEAN_LINES_SHARE * np.count_nonzero(counts))]
         judged = judged & (by_line <= least + _LINE_LOSS + 4 * for_noise)[:, None]
 

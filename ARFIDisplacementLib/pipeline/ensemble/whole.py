@@ -51,7 +51,7 @@ class PlaneEvidence(NamedTuple):
 
     evidence: dict[str, Any]
     missed_um: dict[int, Floats]
-    cell_centres: Floats
+    cell_length: int
     trend: DepthTrend
     causes: np.ndarray
 
@@ -81,7 +81,7 @@ class WholeTracker:
         if ensemble.schedule.settings.mask:
             noise_gain = float(np.sum(self.basis.weights[-1] ** 2))
             causes = dark_causes(projection.components, noise_gain, cells.sampling)
-        return PlaneEvidence(evidence, missed_um, cells.centres, projection.trend, causes)
+        return PlaneEvidence(evidence, missed_um, cells.length, projection.trend, causes)
 
     def track(
         self, own: PlaneEvidence, others: Sequence[tuple[PlaneEvidence, Floats]]
@@ -104,7 +104,7 @@ class WholeTracker:
                 # By the late frames, waves have spread the tail evenly over all depths.
                 values_um -= tail_share * own.trend.change_um
                 if missed_um.any():
-                    values_um += to_samples(missed_um, own.cell_centres, values_um.shape[1])
+                    values_um += to_samples(missed_um, own.cell_length, values_um.shape[1])
                 maps[MapKey(DISPLACEMENT, name)] = values_um
             for name, variances_um2 in variances.items():
                 variance_um2 = np.einsum("k,kls->ls", curve**2, variances_um2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.sampling import Sampling
-from ...estimators.kernels import box_sum
+from ...estimators.kernels import box_sum, patch_sum
 from ...estimators.loupas import angle
 
 
@@ -24,17 +24,13 @@ def weighted_mean(
     values: np.ndarray, weights: Floats, lines: float, depths: float
 ) -> tuple[np.ndarray, Floats]:
     """The weighted mean over a box of (line, depth), and the sum of the weights in that box."""
-    total, weight = (
-        box_sum(box_sum(each, depths, axis=-1), lines, axis=-2)
-        for each in (values * weights, weights)
-    )
+    total, weight = (patch_sum(each, lines, depths) for each in (values * weights, weights))
     return total / (weight + EPSILON), weight
 
 
 def dilate(mask: Mask, lines: int, depths: int) -> Mask:
     """The mask, grown by this many lines and depths on each side."""
-    across = box_sum(mask.astype(np.float32), 2 * lines + 1, axis=-2)
-    return box_sum(across, 2 * depths + 1, axis=-1) > 0
+    return patch_sum(mask, 2 * lines + 1, 2 * depths + 1)  # The sum of booleans is their "or".
 
 
 def odd(length: float) -> int:
@@ -43,8 +39,7 @@ def odd(length: float) -> int:
 
 def box_mean(values: np.ndarray, lines: float, depths: float) -> np.ndarray:
     """The mean over a box of (line, depth), which shrinks at the borders."""
-    total = box_sum(box_sum(values, depths, axis=-1), lines, axis=-2)
-    return total * _box_reciprocal(values.shape[-2:], lines, depths)
+    return patch_sum(values, lines, depths) * _box_reciprocal(values.shape[-2:], lines, depths)
 
 
 @lru_cache(maxsize=32)
