@@ -1,6 +1,7 @@
 """What an estimator must know about the I/Q samples of one plane."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ class Sampling:
     sound_speed_m_s: float = 1540.0
     line_spacing_mm: float | None = None
 
-    @property
+    @cached_property
     def carrier_hz(self) -> float:
         """The middle of the demodulation frequency's range, which sizes the kernels."""
         frequency_hz = self.demodulation_frequency_hz

@@ -1,5 +1,7 @@
 """A result from I/Q: every plane's ensemble, through the chosen estimators."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core.acquisition import Acquisition
@@ -23,6 +25,13 @@ from .ensemble.tracking import Tracker
 from .ensemble.whole import PlaneEvidence, WholeTracker, find_basis
 from .quality import plane_quality, require_estimates
 from .storage import empty_map
+
+
+class _Pending(NamedTuple):
+    """A plane that waits for its neighbours. `is_measured` is by clean frame, in packed bits."""
+
+    evidence: PlaneEvidence
+    is_measured: dict[int, np.ndarray]
 
 
 def estimate_case(
@@ -66,39 +75,41 @@ def estimate_case(
 
     tracker = Tracker(by_method, sampling, settings, summed)
     whole = WholeTracker(for_components, basis, kept) if basis and {*kept} & {*summed} else None
-    maps = {key: empty_map((len(kept), *fan.shape)) for key in tracker.keys}
+    maps = {key: empty_map((len(kept), *fan.shape), key, threads) for key in tracker.keys}
     envelope = None if acquisition.bmode else empty_map(fan.shape)
     background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
 
-    def fill_plane(plane: int) -> PlaneEvidence | None:
+    def fill_plane(plane: int) -> _Pending | None:
         ensemble = PlaneEnsemble(acquisition, plane, schedule, kept, summed)
+        evidence, is_measured = whole.weigh(ensemble) if whole else None, {}
         for frame in ensemble.spoiled.intersection(kept):
             maps[CAUSE][kept.index(frame), plane] = np.full(fan.shape[1:], Cause.LOST_DATA)
-        for frame, plane_maps in tracker.track(ensemble):
+        for frame, plane_maps in tracker.track(ensemble, evidence.causes if evidence else None):
             if frame in kept:
                 for key, values in plane_maps.items():
                     maps[key][kept.index(frame), plane] = values
+            if evidence and frame in summed:
+                causes = plane_maps[CAUSE]
+                is_usable = (causes == Cause.MEASURED) | (causes == Cause.METHOD_FAILED)
+                is_measured[frame] = np.packbits(is_usable, axis=-1)
         if envelope is not None:
             envelope[plane] = ensemble.envelope
         background = ensemble.background
         background_um_per_ms[plane] = background.speed_um_per_ms if background else np.nan
         dropped_frames[plane] = len(spoiled) + len(ensemble.spoiled)
-        return whole.weigh(ensemble) if whole else None
+        return _Pending(evidence, is_measured) if evidence else None
 
     def fill_from_components(
-        plane: int, own: PlaneEvidence | None, others: list[tuple[PlaneEvidence | None, Floats]]
+        plane: int, own: _Pending | None, others: list[tuple[_Pending | None, Floats]]
     ) -> None:
         if not (whole and own):
             return
-        near = [(other, distance_mm) for other, distance_mm in others if other]
-        for frame, plane_maps in whole.track(own, near):
-            at = kept.index(frame), plane
-            causes = np.where(maps[CAUSE][at] == Cause.MEASURED, own.causes, maps[CAUSE][at])
-            if own.causes.any():  # All methods lose the same samples.
-                maps[CAUSE][at] = causes
-                plane_maps = {key: maps[key][at] for key in maps if key.method} | plane_maps
-            for key, values in plane_maps.items():
-                maps[key][at] = np.where(causes == Cause.MEASURED, values, np.nan)
+        near = [(other.evidence, distance_mm) for other, distance_mm in others if other]
+        for frame, plane_maps in whole.track(own.evidence, near):
+            if (bits := own.is_measured.get(frame)) is not None:
+                is_measured = np.unpackbits(bits, axis=-1, count=fan.shape[2]).view(bool)
+                for key, values in plane_maps.items():
+                    maps[key][kept.index(frame), plane] = np.where(is_measured, values, np.nan)
 
     for done in with_neighbours(fill_plane, fill_from_components, fan, threads):
         progress(done, "Estimating displacement")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import h5py
 import numpy as np
@@ -28,24 +28,58 @@ class Sliceable(Protocol):
     def __getitem__(self, index: Any, /) -> Any: ...
 
 
+@runtime_checkable
+class PackedMap(Protocol):
+    """A map that holds its planes as `pack_plane` gives them, for its `quantity`."""
+
+    quantity: Quantity | None
+
+    def packed(self, place: tuple[int, ...]) -> list[bytes]: ...
+
+
+def pack_plane(values: Floats, quantity: Quantity | None) -> list[bytes]:
+    """The chunks of (line, sample). Without a quantity, the values are not rounded."""
+    by_chunk = _zero_chunks(*values.shape)
+    by_chunk.reshape(-1, values.shape[1])[: len(values)] = values
+    if quantity:
+        quantity.round_in_place(by_chunk)
+    return [chunks.pack(chunk) for chunk in by_chunk]
+
+
+def unpack_plane(packed: list[bytes], lines: int, samples: int) -> Floats:
+    by_chunk = _zero_chunks(lines, samples)
+    for stored, chunk in zip(packed, by_chunk, strict=True):
+        chunks.unpack(stored, chunk)
+    return by_chunk.reshape(-1, samples)[:lines]
+
+
+def _chunk_lines(lines: int) -> int:
+    return math.ceil(lines / math.ceil(lines / _CHUNK_LINES))
+
+
+def _zero_chunks(lines: int, samples: int) -> Floats:
+    """Room for a plane, as (chunk, line, sample)."""
+    chunk_lines = _chunk_lines(lines)
+    return np.zeros((math.ceil(lines / chunk_lines), chunk_lines, samples), np.float32)
+
+
 def write_map(
     group: h5py.Group, key: MapKey, values: Sliceable, progress: Progress, threads: int | None
 ) -> None:
     """`values` are ([time,] plane, line, sample)."""
     quantity, (*_, lines, samples) = QUANTITIES[key.quantity], values.shape
-    chunk_lines = math.ceil(lines / math.ceil(lines / _CHUNK_LINES))
+    chunk_lines = _chunk_lines(lines)
     chunk_shape = (*[1] * (len(values.shape) - 2), chunk_lines, samples)
     dataset = group.create_dataset(
         key.name, values.shape, "<f4", chunks=chunk_shape, **chunks.PACKED
     )
     dataset.attrs.update(key._asdict(), unit=quantity.unit)
+    ready = values if isinstance(values, PackedMap) and values.quantity is quantity else None
 
     def write_plane(place: tuple[int, ...]) -> None:
-        plane = np.zeros((lines + -lines % chunk_lines, samples), np.float32)
-        plane[:lines] = values[place]
-        quantity.round_in_place(plane)
-        for first in range(0, lines, chunk_lines):
-            chunks.write_chunk(dataset, (*place, first, 0), plane[first : first + chunk_lines])
+        packed = ready.packed(place) if ready else pack_plane(values[place], quantity)
+        for first, stored in zip(range(0, lines, chunk_lines), packed, strict=True):
+            chunks.write_chunk(dataset, (*place, first, 0), stored)
 
     times = list(np.ndindex(values.shape[:-3]))
     for done, time in enumerate(times):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import convolve1d
 
 from ARFIDisplacementLib.core.sampling import Sampling
-from ARFIDisplacementLib.estimators.kernels import box_sum
+from ARFIDisplacementLib.estimators.kernels import box_sum, patch_sum
 from ARFIDisplacementLib.estimators.loupas import angle, correlation
 from ARFIDisplacementLib.estimators.shift import undo_shift
 from Testing.estimators.speckle import INNER, RATES, estimate, shifted
@@ -71,6 +71,13 @@ def test_a_box_sum_is_a_convolution(count, length, axis):
     box = np.clip(length / 2 + 0.5 - np.abs(np.arange(-16, 17)), 0, 1)
     expected = convolve1d(values, box, axis, mode="constant")
     np.testing.assert_allclose(box_sum(values, length, axis), expected)
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.floats(1, 15), st.floats(1, 15))
+def test_a_patch_sum_is_two_box_sums_in_each_image(line_count, sample_count, lines, samples):
+    values = np.random.default_rng(line_count).random((2, line_count, sample_count))
+    expected = [box_sum(box_sum(image, lines, 0), samples, 1) for image in values]
+    np.testing.assert_allclose(patch_sum(values, lines, samples), expected)
 
 
 @given(st.floats(-400, 400))

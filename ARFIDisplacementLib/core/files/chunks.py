@@ -75,32 +75,41 @@ def _pieces_along_axis(picked: range, length: int) -> list[tuple[int, slice, sli
     return found
 
 
-def write_chunk(dataset: h5py.Dataset, corner: Corner, values: NDArray[Any]) -> None:
+def pack(values: NDArray[Any]) -> bytes:
     """The values' first bytes, then their second bytes and so on, compressed."""
     by_value = np.ascontiguousarray(values).view(np.uint8).reshape(-1, values.itemsize)
-    stored = isal_zlib.compress(by_value.T.copy().data, 1)
+    return isal_zlib.compress(by_value.T.copy().data, 1)
+
+
+def unpack(stored: bytes, out: NDArray[Any], filters: Filters = (SHUFFLE, DEFLATE)) -> None:
+    """Fill `out`, which is contiguous, from bytes that went through these filters."""
+    by_value = np.frombuffer(out, np.uint8).reshape(-1, out.itemsize)
+    if DEFLATE in filters:
+        stored = _inflated(stored, out.nbytes)
+    if len(stored) != out.nbytes:
+        raise ValueError("it has the wrong size")
+    if SHUFFLE in filters:
+        for byte, values in enumerate(np.frombuffer(stored, np.uint8).reshape(out.itemsize, -1)):
+            by_value[:, byte] = values
+    else:
+        by_value.ravel()[:] = np.frombuffer(stored, np.uint8)
+
+
+def write_chunk(dataset: h5py.Dataset, corner: Corner, stored: bytes) -> None:
+    """`stored` is from `pack`."""
     with hdf5_lock:
         dataset.id.write_direct_chunk(corner, stored)
 
 
 def read_chunk(dataset: h5py.Dataset, filters: Filters, corner: Corner, out: NDArray[Any]) -> None:
     """Fill `out`, which is contiguous. `filters` are the dataset's `known_filters`."""
-    by_value = np.frombuffer(out, np.uint8).reshape(-1, out.itemsize)
     try:
         with hdf5_lock:
             skipped, stored = dataset.id.read_direct_chunk(corner)
-        applied = [each for bit, each in enumerate(filters) if not skipped >> bit & 1]
-        if DEFLATE in applied:
-            stored = _inflated(stored, out.nbytes)
-        if len(stored) != out.nbytes:
-            raise ValueError("it has the wrong size")
+        applied = tuple(each for bit, each in enumerate(filters) if not skipped >> bit & 1)
+        unpack(stored, out, applied)
     except (RuntimeError, ValueError, isal_zlib.error) as error:  # type: ignore[misc]
         raise OSError(f"a chunk of {dataset.name} is damaged: {error}") from error
-    if SHUFFLE in applied:
-        for byte, values in enumerate(np.frombuffer(stored, np.uint8).reshape(out.itemsize, -1)):
-            by_value[:, byte] = values
-    else:
-        by_value.ravel()[:] = np.frombuffer(stored, np.uint8)
 
 
 def _inflated(stored: bytes, size: int) -> bytes:

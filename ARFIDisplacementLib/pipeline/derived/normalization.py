@@ -23,7 +23,8 @@ def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[M
     times = len(result.times_ms)
     for done, method in enumerate(result.methods):
         like = method if method in uniform.methods else uniform.methods[0]
-        normalized = maps[MapKey(NORMALIZED, method)] = empty_map((times, *result.fan.shape))
+        key = MapKey(NORMALIZED, method)
+        normalized = maps[key] = empty_map((times, *result.fan.shape), key)
         for time, time_ms in enumerate(result.times_ms):
             progress((done + time / times) / len(result.methods), "Normalising")
             uniform_um = uniform.samples(like, _phantom_time_ms(uniform, time_ms))

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.arrays import EPSILON, Complexes, Floats, Mask
 from ...core.sampling import Sampling
+from ...estimators.kernels import patch_sum
 from .windows import dilate, level_lines, lines_across, odd, weighted_mean
 
 MIN_CONFIDENCE = 0.45
@@ -40,8 +41,9 @@ def agreement(
     power = np.abs(product)
     used = _used(power, ignored)
     levelled, _ = level_lines(product * (used / (power + EPSILON)))
-    found = np.minimum(np.abs(weighted_mean(levelled, used, *_box(len(used), sampling))[0]), 1)
-    return np.where(used if ignored is None else ~ignored, found, 0)
+    total, count = (patch_sum(each, *_box(len(used), sampling)) for each in (levelled, used))
+    found = np.minimum(np.abs(total) / (count + EPSILON), 1)
+    return found * (used if ignored is None else ~ignored)
 
 
 def echo_level_weight(

@@ -124,7 +124,8 @@ def unit_variance(values: Floats, weights: Floats) -> float:
     squares = np.diff(values, axis=1) ** 2 * above * below / (above + below + EPSILON)
     squares = squares[is_known]
     # A mean counts the heavy tails of weak echoes, and the limit keeps out true edges.
-    limit = _EDGE_SIGMAS**2 * np.median(squares) / _MEDIAN_OF_SQUARED_NORMAL
+    middle = len(squares) // 2  # `np.median` takes several times as long.
+    limit = _EDGE_SIGMAS**2 * np.partition(squares, middle)[middle] / _MEDIAN_OF_SQUARED_NORMAL
     return max(float(np.minimum(squares, limit).mean()), 1e-9)
 
 

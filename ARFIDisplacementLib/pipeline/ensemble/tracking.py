@@ -34,11 +34,19 @@ class Tracker:
         deviations = [MapKey("std", method.name) for method in self.estimators if method.gives_std]
         return [*displacements, *deviations, CORRELATION, CONFIDENCE, CAUSE]
 
-    def track(self, ensemble: PlaneEnsemble) -> Iterator[tuple[int, PlaneMaps]]:
-        """Frames, each with its maps as (line, sample). They include every clean kept frame."""
+    def track(
+        self, ensemble: PlaneEnsemble, summed_causes: np.ndarray | None = None
+    ) -> Iterator[tuple[int, PlaneMaps]]:
+        """Frames, each with its maps as (line, sample). They include every clean kept frame.
+
+        `summed_causes` are those that only the sums of frames show.
+        """
         if self.settings.tracking == "anchored":
             for pair in ensemble.anchored_pairs():
-                yield pair.frame, _masked(self._measure(pair), pair.causes)
+                causes = pair.causes
+                if summed_causes is not None and pair.frame in self.summed:
+                    causes = causes + summed_causes * (causes == Cause.MEASURED)
+                yield pair.frame, _masked(self._measure(pair), causes)
             return
         total: PlaneMaps = {}
         for pair in ensemble.progressive_pairs():

@@ -70,12 +70,13 @@ def test_lines_of_noise_are_masked_and_leave_their_neighbours_right(method, widt
     assert found_um[[9, 10 + width], 8:-8].mean(axis=1) == pytest.approx(8, rel=0.05)
 
 
-def test_a_method_that_fails_in_places_loses_only_its_own_samples():
+@pytest.mark.parametrize("other", ["loupas", "cnn"])
+def test_a_method_that_fails_in_places_loses_only_its_own_samples(other):
     def shallow_only(reference, tracked, sampling):
         return np.where(np.arange(reference.shape[1]) < 50, 1.0, np.nan) * np.ones(reference.shape)
 
-    result = process(acquire(), method=["loupas", shallow_only])
-    assert np.isfinite(result.samples("loupas")).all()
+    result = process(acquire(), method=[other, shallow_only])
+    assert np.isfinite(result.samples(other)).all()
     is_failed = result.samples("cause") == Cause.METHOD_FAILED
     assert (is_failed == np.isnan(result.samples("shallow_only"))).all()
     assert is_failed[..., 50:].all()
