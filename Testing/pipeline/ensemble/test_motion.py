@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from ARFIDisplacementLib import process
+from ARFIDisplacementLib.simulation import SimulatedCase
+from ARFIDisplacementLib.simulation.sequence import Sequence
+from ARFIDisplacementLib.simulation.tissue import sphere_phantom
 
 from .echoes import (
     LONG_MS,
@@ -81,6 +84,16 @@ def test_what_is_left_of_the_push_in_the_late_frames_is_not_taken_for_drift(
         assert mean_um(result, time_ms=ms) == pytest.approx(push(None, 0, ms), abs=0.15)
 
 
+@pytest.mark.parametrize("speed_m_s", [2, 3.5, 5.5])
+def test_the_tail_that_waves_leave_is_restored(speed_m_s):
+    tissue = sphere_phantom(lesion=False, speed_m_s=speed_m_s)
+    sequence = Sequence(planes=1, lines=16, track_times_ms=tuple(np.arange(1, 45) / 8), snr_db=30)
+    case = SimulatedCase(tissue, sequence)
+    result = process(case.acquisition, method="loupas", time_ms=2)
+    # By then, a line through the late frames alone loses nearly half of the tail.
+    assert mean_um(result) == pytest.approx(case.truth_um(0, 2).mean(), abs=0.05)
+
+
 def test_a_tail_that_falls_as_one_over_time_is_half_restored():
     def line_source(fan, plane, ms):
         return 4 / max(ms, 0.5) * (ms >= 0)
@@ -90,9 +103,12 @@ def test_a_tail_that_falls_as_one_over_time_is_half_restored():
     assert 0 < 2 - mean_um(result) < lost_to_a_line_um / 2
 
 
-def test_fitting_from_an_earlier_time_costs_more_of_the_signal():
+def test_a_parabola_from_an_earlier_time_costs_more_of_the_signal():
     case = acquire(recovering(8, 3.5), LONG_MS[1:])
-    early, late = (mean_um(process(case, method="loupas", recovery_ms=ms)) for ms in (3.0, None))
+    early, late = (
+        mean_um(process(case, method="loupas", motion_order=2, recovery_ms=ms))
+        for ms in (3.0, None)
+    )
     assert early < late - 0.05
 
 
