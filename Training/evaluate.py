@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
@@ -57,6 +58,13 @@ class Evaluation:
             }
             yield {"Shift": name} | {f"Mean error, {key}": f"{e:+.2%}" for key, e in errors.items()}
 
+    def contrast(self) -> Iterator[Row]:
+        for contrast in -0.45, -0.35, -0.25:
+            trial = partial(trials.small_lesion, contrast=contrast)
+            pair = self._cases(f"contrast {contrast}", trial, 2 * _IMAGES_PER_VARIATION)
+            kept = trials.contrast_kept(self._estimate_um(pair), pair.truth_um)
+            yield {"Contrast of a 2 mm lesion at 20 dB": f"{contrast:.2f}", "Kept": f"{kept:.0%}"}
+
     def cut(self) -> Iterator[Row]:
         pair = paper_pair(self._rng("cut"), lines=32)
         whole_um = self._estimate_um(pair)
@@ -111,7 +119,7 @@ class Evaluation:
 
 SECTIONS: dict[str, Callable[[Evaluation], Iterator[Row]]] = {
     name: getattr(Evaluation, name)
-    for name in ("main", "variations", "independent", "uniform", "cut", "disk")
+    for name in ("main", "variations", "independent", "uniform", "contrast", "cut", "disk")
 }
 
 

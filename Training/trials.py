@@ -18,12 +18,14 @@ from ARFIDisplacementLib.simulation.pairs import (
     paper_pair,
 )
 from ARFIDisplacementLib.simulation.push import Push
-from ARFIDisplacementLib.simulation.scatterers import Points
+from ARFIDisplacementLib.simulation.scatterers import Points, line_points
 from ARFIDisplacementLib.simulation.shapes import Ellipsoid
 
 Trial = Callable[[np.random.Generator], SimulatedPair]
 
 _LESION_SNR_DB = (14.0, 26.0)
+_SMALL_SCAN = Scan(lines=48, samples=96)
+_SMALL_LESION = Ellipsoid((0, 0, 7.4), [1.0] * 3, edge_mm=0.6)
 
 
 def lesion_field(rng: np.random.Generator, scan: Scan) -> Field:
@@ -38,6 +40,25 @@ def lesion_field(rng: np.random.Generator, scan: Scan) -> Field:
         return pushed_um * (1 + (compliance - 1) * lesion.share(points))
 
     return field
+
+
+def small_lesion(rng: np.random.Generator, contrast: float) -> SimulatedPair:
+    """A lesion of 2 mm at 20 dB, in tissue that moves by 7 µm."""
+
+    def field(points: Points, push: np.ndarray) -> Floats:
+        return 7 * (1 + contrast * _SMALL_LESION.share(points))
+
+    return image_pair(rng, field, _SMALL_SCAN, PAPER_BEAM, snr_db=20)
+
+
+def contrast_kept(estimate_um: Floats, truth_um: Floats) -> float:
+    """Of the small lesion, over images as (image, line, sample)."""
+    inside_mm = _SMALL_LESION.depth_inside_mm(line_points(_SMALL_SCAN))
+    found_um, true_um = (
+        values[:, inside_mm > 0.2].mean() - values[:, inside_mm < -1.5].mean()
+        for values in (estimate_um, truth_um)
+    )
+    return float(found_um / true_um)
 
 
 @dataclass(frozen=True)

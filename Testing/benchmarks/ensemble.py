@@ -1,8 +1,9 @@
 """Accuracy of method `cnn` on whole simulated ensembles, as Markdown tables.
 
-python -m Testing.benchmarks.ensemble [waves] [lesions] [spots] [deviation] --files DIR
+python -m Testing.benchmarks.ensemble [waves] [lesions] [spots] [deviation] [real] --files DIR
 
 The cases are kept in DIR. With `--release PYTHONPATH`, that copy of the library runs on them too.
+The part `real` needs `--data`, the folder of the liver and the disk.
 """
 
 import argparse
@@ -22,6 +23,8 @@ from ARFIDisplacementLib.simulation import SimulatedCase, random_patient
 from ARFIDisplacementLib.simulation.push import Push
 from ARFIDisplacementLib.simulation.sequence import Sequence
 from ARFIDisplacementLib.simulation.tissue import Properties, sphere_phantom
+from Testing.verification.real_echoes import liver
+from Training.disk import inside, plane_fit
 from Training.tables import markdown
 from Training.yardsticks import INNER
 
@@ -43,6 +46,7 @@ class Bench:
     seed: int
     repeats: int
     release: str | None
+    data: Path | None = None
 
     def run(self, name, make_case, times_ms=(0.5,)):
         """The truth, then (estimate, deviation) by column; all as (repeat, time, plane, ...)."""
@@ -52,12 +56,16 @@ class Bench:
 
     def _one(self, name, make_case, seed, times_ms):
         path = self.files / f"{name}-{seed}.h5"
-        truth, earlier = path.with_suffix(".truth.npy"), path.with_suffix(".release.npy")
+        truth = path.with_suffix(".truth.npy")
         if not truth.exists():
             case = make_case(seed=seed)
             native.write(case.acquisition, path)
             by_plane = [[case.truth_um(p, ms) for ms in times_ms] for p in range(PLANES)]
             np.save(truth, np.swapaxes(by_plane, 0, 1))
+        return np.load(truth), self.estimates(path, times_ms)
+
+    def estimates(self, path, times_ms=(0.5,)):
+        earlier = self.files / f"{path.stem}.release.npy"
         with arfi.read(path) as case:
             result = arfi.process(case, all_times=len(times_ms) > 1, threads=1)
         names = "cnn", "std_cnn"
@@ -75,7 +83,7 @@ class Bench:
                 environment = os.environ | {"PYTHONPATH": self.release}
                 subprocess.run(words, env=environment, cwd=self.files, check=True)
             found["release"] = np.load(earlier)
-        return np.load(truth), found
+        return found
 
 
 def phantom(*, seed, tissue=None, lines=64, **sequence):
@@ -211,19 +219,52 @@ def deviation(bench):
     return rows
 
 
+def real(bench):
+    """Errors are over the samples that all columns measure."""
+    if not bench.data:
+        return []
+    rows = []
+
+    def add_row(name, found, score, judged=True):
+        in_all = sum(0 * each[0, 0, 0] for each in found.values())
+        row = {"Real echoes": name}
+        for key, each in found.items():
+            values_um = each[0, 0, 0]
+            row[f"RMS, µm, {key}"] = f"{score(values_um + in_all):.3f}"
+            row[f"Measured, {key}"] = f"{np.isfinite(values_um).mean(where=judged):.0%}"
+        rows.append(row)
+
+    for snr_db in 10, 20, 30:
+        case, truth_um = liver(bench.data / "mouse_liver_rf.mha", snr_db)
+        if not (path := bench.files / f"liver{snr_db}.h5").exists():
+            native.write(case, path)
+        add_row(
+            f"Liver, {snr_db} dB",
+            bench.estimates(path),
+            lambda um, truth_um=truth_um: rms_um((um - truth_um)[None, None, None])[0],
+        )
+    with arfi.read(path := bench.data.resolve() / "rotating_disk.h5") as disk:
+        fan = disk.fan
+    found = bench.estimates(path, (0.0, 0.1))
+    add_row("Disk", found, lambda values_um: plane_fit(values_um, fan)[1], inside(fan))
+    return rows
+
+
 def main():
-    parts = {part.__name__: part for part in (waves, lesions, spots, deviation)}
+    parts = {part.__name__: part for part in (waves, lesions, spots, deviation, real)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--files", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=2021)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--release")
+    parser.add_argument("--data", type=Path)
     given = parser.parse_args()
     given.files.mkdir(parents=True, exist_ok=True)
-    bench = Bench(given.files.resolve(), given.seed, given.repeats, given.release)
+    bench = Bench(given.files.resolve(), given.seed, given.repeats, given.release, given.data)
     for name in given.parts:
-        print(markdown(parts[name](bench)), end="\n\n", flush=True)
+        if rows := parts[name](bench):
+            print(markdown(rows), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from ARFIDisplacementLib.simulation.beam import Scan
-from ARFIDisplacementLib.simulation.pairs import PAPER_BEAM, image_pair, paper_pair
-from ARFIDisplacementLib.simulation.scatterers import line_points
-from ARFIDisplacementLib.simulation.shapes import Ellipsoid
+from ARFIDisplacementLib.simulation.pairs import paper_pair
 from Testing.estimators.speckle import INNER, estimate, shifted
 from Training import trials
 from Training.yardsticks import Score, run, stacked
@@ -82,17 +79,6 @@ def test_a_cut_in_depth_changes_nothing_12_mm_away(method, carrier_hz, per_perio
 
 
 def test_a_lesion_of_2_mm_keeps_its_contrast_at_20_db():
-    scan = Scan(lines=48, samples=96)
-    lesion = Ellipsoid((0, 0, 7.4), [1.0] * 3, edge_mm=0.6)
-
-    def field(points, push):
-        return 7 * (1 - 0.45 * lesion.share(points))
-
-    pair = cases(lambda rng: image_pair(rng, field, scan, PAPER_BEAM, snr_db=20), 6)
-    found_um = run("cnn", pair).displacement_um
-    inside_mm = lesion.depth_inside_mm(line_points(scan))
-    kept, true = (
-        values[:, inside_mm > 0.2].mean() - values[:, inside_mm < -1.5].mean()
-        for values in (found_um, pair.truth_um)
-    )
-    assert 0.7 < kept / true < 1.1
+    pair = cases(lambda rng: trials.small_lesion(rng, contrast=-0.45), 6)
+    kept = trials.contrast_kept(run("cnn", pair).displacement_um, pair.truth_um)
+    assert 0.7 < kept < 1.1
