@@ -23,7 +23,10 @@ def undo_shift(iq: Complexes, displacement_um: Floats | float, sampling: Samplin
         source = np.clip(np.arange(count) + whole.astype(np.intp), 0, count - 1)
         source = source + np.arange(0, iq.size, count).reshape(*iq.shape[:-1], 1)
         terms = [term.take(source) for term in terms]
-    envelope = terms[0] + fraction * (terms[1] + fraction * (terms[2] + fraction * terms[3]))
+    envelope = terms.pop()
+    for term in reversed(terms):
+        envelope *= fraction
+        envelope += term
     envelope *= phasor(shift_samples * sampling.carrier_rad_per_sample)
     return envelope
 

@@ -75,7 +75,7 @@ def estimate_case(
 
     tracker = Tracker(by_method, sampling, settings, summed)
     whole = WholeTracker(for_components, basis, kept) if basis and {*kept} & {*summed} else None
-    maps = {key: empty_map((len(kept), *fan.shape), key, threads) for key in tracker.keys}
+    maps = {key: empty_map((len(kept), *fan.shape), key) for key in tracker.keys}
     envelope = None if acquisition.bmode else empty_map(fan.shape)
     background_um_per_ms, dropped_frames = np.empty((2, fan.shape[0]))
 

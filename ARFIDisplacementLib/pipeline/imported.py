@@ -35,7 +35,7 @@ def import_case(
             raise ArfiError("There is no frame after the push: every time is negative.")
         require_in_ensemble(time_ms, settings)
         kept, shown = choose_frames(time_ms, after_push, settings)
-    maps = {key: empty_map((len(kept), *case.fan.shape), key, threads) for key in readers}
+    maps = {key: empty_map((len(kept), *case.fan.shape), key) for key in readers}
 
     def fill_plane(plane: int) -> None:
         for key, read in readers.items():

@@ -90,7 +90,7 @@ def _process(case: Sweep, settings: Settings, progress: Progress, threads: int |
         uniform = process(
             phantom, alike, progress=part_of(progress, estimated_at, 0.9), threads=threads
         )
-    maps |= derived_maps(result, uniform, part_of(progress, 0.9, 0.96))
+    maps |= derived_maps(result, uniform, part_of(progress, 0.9, 0.96), threads)
     if case.bmode:
         maps[BMODE] = read_bmode(case.bmode, part_of(progress, 0.96, 1), threads)
         bmode_fan = case.bmode.fan

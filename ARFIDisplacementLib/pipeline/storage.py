@@ -15,7 +15,6 @@ from ..core.arrays import Floats
 from ..core.errors import ArfiError
 from ..core.files.chunks import picked_ranges
 from ..core.quantities import QUANTITIES, MapKey, Quantity
-from ..executors.threads import for_each
 from ..result.stored_maps import pack_plane, unpack_plane
 
 MAX_MAP_BYTES = 64 * 2**30
@@ -30,10 +29,8 @@ class FileMap:
     they are rounded to its step. Planes that were never set are NaN.
     """
 
-    def __init__(
-        self, shape: tuple[int, ...], quantity: Quantity | None = None, threads: int | None = 1
-    ) -> None:
-        self.shape, self.quantity, self._threads = shape, quantity, threads
+    def __init__(self, shape: tuple[int, ...], quantity: Quantity | None = None) -> None:
+        self.shape, self.quantity = shape, quantity
         self._numbers = np.arange(math.prod(shape[:-2])).reshape(shape[:-2])
         self._offsets_and_sizes: dict[int, tuple[int, list[int]]] = {}
         self._lock = threading.Lock()
@@ -52,11 +49,8 @@ class FileMap:
         numbers, in_plane = self._numbers[index[:leading]], (*index[leading:], ...)
         part_shape = np.broadcast_to(0, self.shape[-2:])[in_plane].shape
         values = np.empty((*numbers.shape, *part_shape), np.float32)
-
-        def read(place: tuple[int, ...]) -> None:
-            values[place] = unpack_plane(self._read(numbers[place]), *self.shape[-2:])[in_plane]
-
-        for_each(read, np.ndindex(numbers.shape), self._threads)
+        for place, number in np.ndenumerate(numbers):
+            values[place] = unpack_plane(self._read(number), *self.shape[-2:])[in_plane]
         return values
 
     def __setitem__(self, index: Any, values: Floats) -> None:
@@ -99,7 +93,7 @@ class FileMap:
 Map = Floats | FileMap
 
 
-def empty_map(shape: tuple[int, ...], key: MapKey | None = None, threads: int | None = 1) -> Map:
+def empty_map(shape: tuple[int, ...], key: MapKey | None = None) -> Map:
     """Float32, and NaN throughout. Given its key, one too large for memory may be rounded."""
     size = 4 * math.prod(shape)
     if size > MAX_MAP_BYTES:
@@ -109,4 +103,4 @@ def empty_map(shape: tuple[int, ...], key: MapKey | None = None, threads: int | 
         )
     if size <= _MAX_BYTES_IN_MEMORY:
         return np.full(shape, np.nan, np.float32)
-    return FileMap(shape, QUANTITIES[key.quantity] if key else None, threads)
+    return FileMap(shape, QUANTITIES[key.quantity] if key else None)

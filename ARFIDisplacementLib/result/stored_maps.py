@@ -1,8 +1,10 @@
 """The maps in `result.h5`: float32, rounded so that they compress, in chunks of a few lines."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from typing import Any, Protocol, runtime_checkable
 
 import h5py
@@ -15,9 +17,10 @@ from ..core.files import chunks
 from ..core.files.shared_hdf5 import SharedHdf5
 from ..core.progress import Progress
 from ..core.quantities import QUANTITIES, MapKey, Quantity
-from ..executors.threads import for_each
+from ..executors.threads import for_each, in_order
 
 _CHUNK_LINES = 84  # At most. A curve or a profile then unpacks only a part of each plane.
+_PLANES_PER_RUN = 16
 
 
 class Sliceable(Protocol):
@@ -76,15 +79,17 @@ def write_map(
     dataset.attrs.update(key._asdict(), unit=quantity.unit)
     ready = values if isinstance(values, PackedMap) and values.quantity is quantity else None
 
-    def write_plane(place: tuple[int, ...]) -> None:
-        packed = ready.packed(place) if ready else pack_plane(values[place], quantity)
-        for first, stored in zip(range(0, lines, chunk_lines), packed, strict=True):
-            chunks.write_chunk(dataset, (*place, first, 0), stored)
+    def packed(place: tuple[int, ...]) -> list[bytes]:
+        return ready.packed(place) if ready else pack_plane(values[place], quantity)
 
-    times = list(np.ndindex(values.shape[:-3]))
-    for done, time in enumerate(times):
-        progress(done / len(times), "Writing the result")
-        for_each(write_plane, [(*time, plane) for plane in range(values.shape[-3])], threads)
+    # One thread writes. HDF5 takes one at a time, and handing its lock over is slow.
+    runs = list(batched(np.ndindex(values.shape[:-2]), _PLANES_PER_RUN))
+    with closing(in_order(lambda run: [*map(packed, run)], runs, threads)) as packed_runs:
+        for done, (run, planes) in enumerate(zip(runs, packed_runs, strict=True)):
+            progress(done / len(runs), "Writing the result")
+            for place, plane in zip(run, planes, strict=True):
+                for first, stored in zip(range(0, lines, chunk_lines), plane, strict=True):
+                    chunks.write_chunk(dataset, (*place, first, 0), stored)
 
 
 def read_map(dataset: h5py.Dataset, index: Any = ()) -> Floats:

@@ -30,7 +30,7 @@ def test_a_map_in_a_file_acts_as_an_array_of_nan(set_indices, index):
 
 def test_a_rounded_map_in_a_file_is_saved_as_the_same_map_in_memory_is(tmp_path):
     key, shape = MapKey("displacement", "cnn"), (2, 2, 171, 5)  # Its last chunk is not full.
-    in_file = storage.FileMap(shape, QUANTITIES[key.quantity], threads=2)
+    in_file = storage.FileMap(shape, QUANTITIES[key.quantity])
     in_memory = np.full(shape, np.nan, np.float32)
     in_file[0] = in_memory[0] = np.random.default_rng(0).uniform(-50, 50, shape[1:])
     with h5py.File(tmp_path / "maps.h5", "w") as file:

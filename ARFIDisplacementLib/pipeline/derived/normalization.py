@@ -12,7 +12,9 @@ from ...result.depth_profile import depth_profile_um
 from ..storage import Map, empty_map
 
 
-def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[MapKey, Map]:
+def derive(
+    result: Result, phantom: Result | None, progress: Progress, threads: int | None
+) -> dict[MapKey, Map]:
     """Divide by the profile of the phantom, or else of the case. Each time has its own."""
     if not result.settings.normalize:
         return {}
@@ -27,12 +29,15 @@ def derive(result: Result, phantom: Result | None, progress: Progress) -> dict[M
         normalized = maps[key] = empty_map((times, *result.fan.shape), key)
         for time, time_ms in enumerate(result.times_ms):
             progress((done + time / times) / len(result.methods), "Normalising")
-            uniform_um = uniform.samples(like, _phantom_time_ms(uniform, time_ms))
+            own_um = result.samples(method, time_ms)
+            uniform_um = (
+                phantom.samples(like, _phantom_time_ms(phantom, time_ms)) if phantom else own_um
+            )
             profile_um = depth_profile_um(uniform_um, uniform.fan)
             divisor_um: Floats = np.interp(
                 result.fan.depth_mm, uniform.fan.depth_mm, profile_um, left=np.nan, right=np.nan
             ).astype(np.float32)
-            normalized[time] = result.samples(method, time_ms) / divisor_um
+            normalized[time] = own_um / divisor_um
     return maps
 
 

@@ -8,7 +8,7 @@ the noise, since each term adds noise of its own.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import cycle
 
 import numpy as np
@@ -50,7 +50,13 @@ class Background:
     def at(self, time_ms: float) -> Floats:
         """The displacement since the anchor."""
         since_ms = float(time_ms - self.anchor_ms)
+        if self._is_steady:
+            return self.um_per_ms * since_ms
         return (self.um_per_ms + self.um_per_ms2 * since_ms) * since_ms
+
+    @cached_property
+    def _is_steady(self) -> bool:
+        return not np.any(self.um_per_ms2)
 
     @property
     def speed_um_per_ms(self) -> float:

@@ -144,17 +144,16 @@ class PlaneEnsemble:
         inspection, settings = self.inspection, self.schedule.settings
         shift_um = self.background_um(frame) + offset_um
         tracked = self._carrier.undo(self._frames[frame], shift_um)
-        causes = np.where(
-            inspection.unusable_samples(frame), np.uint8(Cause.LOST_DATA), self.causes
-        )
+        causes = self.causes.copy()
+        causes[inspection.unusable_samples(frame)] = Cause.LOST_DATA
         sampling, is_lost = self._cells.sampling, causes == Cause.LOST_DATA
         ignored = causes != Cause.MEASURED
         confidence = agreement(reference, tracked, sampling, ignored) * self._echo_level_weight
         kernel = {key: getattr(settings, key) for key in ("kernel_wavelengths", "kernel_lines")}
         similarity = correlation(reference, tracked, sampling, **kernel) * ~is_lost
         is_weak = confidence < MIN_CONFIDENCE if settings.mask else similarity == 0
-        causes[is_weak & (causes == Cause.MEASURED)] = Cause.WEAK_ECHO
-        is_measured: Mask = causes == Cause.MEASURED
+        causes[is_weak & ~ignored] = Cause.WEAK_ECHO
+        is_measured: Mask = ~(is_weak | ignored)
         tracked = tracked * is_measured
 
         return FramePair(

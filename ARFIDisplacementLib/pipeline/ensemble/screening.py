@@ -93,15 +93,16 @@ class _Baseline:
         if not judged.any():
             return False
         link = cells.link(*sorted((frame, clean)))
-        losses = self._coherence - link.coherence - _LOSS_PER_RAD_SQUARED * link.phase_rad**2
-        weights = judged.astype(np.float32)
-        counts, totals = np.vecdot(weights, weights), np.vecdot(losses, weights)
-        for_noise = (1 - np.vdot(self._coherence, weights) / counts.sum()) / 4
-        if totals.sum() / counts.sum() - for_noise <= _SLIGHT_LOSS:
+        shares = judged * np.float32(1 / np.count_nonzero(judged))
+        usual_coherence = np.vdot(self._coherence, shares)
+        for_noise = (1 - usual_coherence) / 4
+        if usual_coherence - np.vdot(link.coherence, shares) - for_noise <= _SLIGHT_LOSS:
             return False  # All that follows can only lower the loss.
+        losses = self._coherence - link.coherence - _LOSS_PER_RAD_SQUARED * link.phase_rad**2
 
         # Lines that lose far more than the best ones are damaged, and do not count for the frame.
-        by_line = totals / np.maximum(counts, 1)
+        counts = judged.sum(axis=1)
+        by_line = (losses * judged).sum(axis=1) / np.maximum(counts, 1)
         least = np.sort(by_line[counts > 0])[int(_MIN_CLEAN_LINES_SHARE * np.count_nonzero(counts))]
         judged = judged & (by_line <= least + _LINE_LOSS + 4 * for_noise)[:, None]
 

@@ -67,6 +67,8 @@ def local_part(
             continue
         threshold = sigmas**2 * variance() / (weight + EPSILON) + floor**2
         gain = 1 - threshold / np.maximum(mean**2, threshold)
+        if not gain.any():
+            continue
         found += gain * mean
         # Smoothing what is left restores the peaks that the window flattened (Tukey's twicing).
         found += gain * weighted_mean(values - found, weights, *window)[0]
