@@ -21,6 +21,8 @@ _REGION_MM, _WIDE_SCALE = 2.0, 2.5
 _DARK_SHARE = 0.3  # Of the usual power. Brighter tissue is judged well enough from two frames.
 _MAX_RATIO, _MIN_SIGMAS, _MIN_WINDOW_SHARE = 0.2, 3.0, 0.4
 _MIN_SNR = 3.0  # 4.8 dB. At 3 dB, a simulated dark lesion of 3 µm in 6 µm reads 4 µm.
+# Of a region's displacement. With a smaller standard error than this, nothing need be guessed.
+_MAX_ERROR_SHARE = 0.08
 
 
 def dark_causes(plane: Components, noise_gain: float, sampling: Sampling) -> np.ndarray:
@@ -52,7 +54,9 @@ def dark_causes(plane: Components, noise_gain: float, sampling: Sampling) -> np.
         is_still = reshaped - noise > np.maximum(_MAX_RATIO * moved, _MIN_SIGMAS * noise_error)
         # A few dark speckles are no region, and shear reshapes them by more than this.
         is_region = count > _MIN_WINDOW_SHARE * scale * box[0] * box[1]
-        return is_still & is_region, echo * noise_gain < _MIN_SNR * (noise - noise_error)
+        is_noisy = echo * noise_gain < _MIN_SNR * (noise - noise_error)
+        is_unsure = noise > 2 * count * moved * _MAX_ERROR_SHARE**2
+        return is_still & is_region, is_noisy & is_unsure
 
     is_still, is_weak = still_and_weak(1)
     # Noise hides clutter in some parts of a large dark region. A wider mean shows it there too.

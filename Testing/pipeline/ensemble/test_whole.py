@@ -106,6 +106,18 @@ def test_a_dark_region_that_cannot_be_measured_is_masked_in_every_method(snr_db,
         assert is_measured[distance_mm > 4.5].mean() > 0.97
 
 
+def test_a_dark_region_is_measured_if_the_push_is_strong_enough_to_show_in_its_noise():
+    def strong(fan, plane, ms):
+        return 3 * with_lesion(7)(fan, plane, ms)
+
+    distance_mm = from_centre_mm(acquire(time_ms=(-1,), lines=72).fan, 0)
+    echogenicity = np.where(distance_mm < 3.5, 10 ** (-14 / 20), 1)
+    case = acquire(strong, LONG_MS, lines=72, snr_db=17, echogenicity=echogenicity)
+    shares = (process(case).samples("cnn") / truth_um(case, strong))[0, distance_mm < 2.5]
+    assert np.isfinite(shares).mean() > 0.8
+    assert np.nanmean(shares) == pytest.approx(1, abs=0.07)
+
+
 def test_no_patch_is_left_of_a_wide_dark_lesion_whose_clutter_is_half_hidden_by_noise():
     distance_mm = from_centre_mm(acquire(time_ms=(-1,), lines=96).fan, 0)
     echogenicity = np.where(distance_mm < 5, 0.25, 1)
