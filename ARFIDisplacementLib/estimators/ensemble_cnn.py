@@ -9,6 +9,7 @@ import numpy as np
 from ..core.arrays import Complexes, Floats
 from ..core.sampling import Sampling
 from . import working_rate
+from .calibration import calibrated
 from .components import Components
 from .ensemble_features import WEAK_CHANNELS, WEAK_STEP, of_strong, of_weak
 from .evidence import Evidence, from_pairs_of_samples, weigh
@@ -69,10 +70,10 @@ class EnsembleNetwork:
         step, copies = working_rate.decimation(self.sampling), []
         for copy, weighed in enumerate(own):
             near = [(other[copy], distance_mm[copy::step]) for other, distance_mm in others]
-            copies.append(self._run(*weighed.features(near)))
+            copies.append(self._run(*weighed.features(near), weighed.sampling))
         return Estimate(*working_rate.merge(copies))
 
-    def _run(self, strong: Features, weak: Features | None) -> Floats:
+    def _run(self, strong: Features, weak: Features | None, sampling: Sampling) -> Floats:
         """Displacement and its standard deviation, as (2, component, line, sample)."""
         if self.model.version == 1:
             images = strong.channels[:, None, :_CHANNELS_OF_VERSION_1]
@@ -80,10 +81,14 @@ class EnsembleNetwork:
         first = padded(strong.channels, SIZE_MULTIPLE, SIZE_MULTIPLE)
         if weak is None:
             shape = 1, WEAK_CHANNELS, first.shape[2], first.shape[3] // WEAK_STEP
-            return np.array(strong.estimate(self.model.run(first, np.zeros(shape, np.float32))[0]))
-        outputs = self.model.run(
-            first, padded(weak.channels, SIZE_MULTIPLE, SIZE_MULTIPLE // WEAK_STEP)
-        )
-        samples = strong.coarse_um.shape[-1]
+            others = np.zeros(shape, np.float32)
+        else:
+            others = padded(weak.channels, SIZE_MULTIPLE, SIZE_MULTIPLE // WEAK_STEP)
+        outputs = self.model.run(first, others)
+        _, lines, samples = strong.coarse_um.shape
+        log_deviation = outputs[0][0, 1, :lines, :samples]
+        log_deviation[:] = calibrated(log_deviation, sampling)
+        if weak is None:
+            return np.array(strong.estimate(outputs[0]))
         of_weak_ones = from_pairs_of_samples(np.array(weak.estimate(outputs[1])), samples)
         return np.concatenate([strong.estimate(outputs[0]), of_weak_ones], axis=1)

@@ -19,8 +19,8 @@ from ...core.sampling import Sampling
 
 _MIN_LINES_PER_PUSH = 3  # Two lines are equally far from the axis.
 # The RMS distance of a beam's echo from its line, as for F/2 in the plane and F/3 across it. That
-# of a real probe is not known, so a share of the correction counts as its error.
-_BEAM_WAVELENGTHS, _UNCERTAIN_SHARE = 0.8, 0.4
+# of a real probe is not known. On simulated probes, this share of the correction is its error.
+_BEAM_WAVELENGTHS, _UNCERTAIN_SHARE = 0.8, 0.15
 _CHANCE_SIGMAS = 2.5
 _USUAL_CORRECTION = 0.03  # Of the first component. Where noise is larger, little is corrected.
 

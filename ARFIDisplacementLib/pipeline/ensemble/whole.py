@@ -22,7 +22,7 @@ from .survey import spread_planes
 from .time_basis import TimeBasis, candidate_frames, fit_basis
 
 _BASIS_PLANES = 7
-_UNCERTAIN_TAIL_SHARE = 0.6  # As found on simulated patients and phantoms.
+_UNCERTAIN_TAIL_SHARE = 0.4  # As found on simulated patients and phantoms.
 _MISSED_FLOOR_UM = 0.2
 _MISSED_SIGMAS = 6.0  # Every frame is tested, so chance must pass it very seldom.
 

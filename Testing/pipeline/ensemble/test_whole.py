@@ -86,7 +86,7 @@ def test_a_small_lesion_in_noise_keeps_its_contrast():
 def test_two_standard_deviations_hold_most_errors():
     errors_um = noisy_result().samples("cnn") - truth_um(noisy_case(), with_lesion(2.5))
     std_um = noisy_result().samples("std_cnn")
-    assert np.nanmean(np.abs(errors_um) < 2 * std_um) > 0.9
+    assert 0.9 < np.nanmean(np.abs(errors_um) < 2 * std_um) < 0.98
     assert np.nanmedian(std_um) < 2 * rms_um(errors_um, 0)
 
 
