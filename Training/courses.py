@@ -240,8 +240,8 @@ def with_uneven_pushes(rng: np.random.Generator, course: Course, scan: Scan) -> 
 
 def _unevenness(rng: np.random.Generator) -> Callable[[Points], Floats]:
     """The log of compliance: in half of all tissues a texture, and sometimes a zone's border."""
-    size = log_uniform(rng, 0.012, 0.17) * (rng.random() < 0.45)
-    per_mm = (rng.normal(size=(11, 3)) / log_uniform(rng, 0.45, 3.5)).tolist()
+    size = log_uniform(rng, 0.008, 0.14) * (rng.random() < 0.45)
+    per_mm = (rng.normal(size=(11, 3)) / log_uniform(rng, 0.55, 3.5)).tolist()
     phases = rng.uniform(0, 2 * np.pi, 11).tolist()
     step, edge = rng.normal(0, 0.15) * (rng.random() < 0.25), log_uniform(rng, 0.1, 1)
 
