@@ -6,7 +6,7 @@ Names load on first use, so that importing this package needs none of its depend
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 _MODULE_OF = {
     "Acquisition": "core.acquisition",
