@@ -65,30 +65,15 @@ def _example(pair: PairWithLesions, lines: np.ndarray, rng: np.random.Generator)
     if upturn:
         reference, tracked = reference[..., ::-1].conj(), tracked[..., ::-1].conj()
         truth_um, lesions = -truth_um[..., ::-1], lesions[..., ::-1]
-    is_usable = unmasked(rng, reference.shape)
-    is_usable |= ~is_usable.any(axis=(1, 2), keepdims=True)
-    found = features.extract(reference * is_usable, tracked * is_usable, pair.sampling)
+    found = features.extract(
+        np.ascontiguousarray(reference), np.ascontiguousarray(tracked), pair.sampling
+    )
 
     maps = [
-        loss_maps(*each, pair.sampling)
-        for each in zip(found.coarse_um, found.scale_um, truth_um, lesions, is_usable, strict=True)
+        loss_maps(*each, np.ones(each[0].shape, bool), pair.sampling)
+        for each in zip(found.coarse_um, found.scale_um, truth_um, lesions, strict=True)
     ]
     return np.concatenate([found.channels, maps], axis=1)
-
-
-def unmasked(rng: np.random.Generator, shape: tuple[int, ...]) -> Mask:
-    """For (plane, line, sample). Sometimes it lacks some lines or patches, as after masking."""
-    is_usable = np.ones(shape, bool)
-    for _ in range(rng.integers(1, 6) * (rng.random() < 0.3)):
-        sizes = np.exp(rng.random(3) * np.log(shape) * 1.15)
-        sizes[::2] *= 3
-        starts = rng.random(3) * shape - sizes / 2
-        box = [
-            slice(max(int(at), 0), int(at + size) + 1)
-            for at, size in zip(starts, sizes, strict=True)
-        ]
-        is_usable[tuple(box)] = False
-    return is_usable
 
 
 def loss_maps(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import fft
 
-from ARFIDisplacementLib.core.arrays import Complexes, Floats
+from ARFIDisplacementLib.core.arrays import Complexes, Floats, Mask
 from ARFIDisplacementLib.estimators.components import Components
 from ARFIDisplacementLib.estimators.ensemble_cnn import SIZE_MULTIPLE, Weighed
 from ARFIDisplacementLib.estimators.ensemble_features import CHANNELS, WEAK_CHANNELS, WEAK_STEP
@@ -17,7 +17,7 @@ from ARFIDisplacementLib.estimators.network import padded
 from ARFIDisplacementLib.estimators.shift import change_per_um
 from ARFIDisplacementLib.simulation.imaging import complex_noise, rms
 
-from .batches import Batch, loss_maps, unmasked
+from .batches import Batch, loss_maps
 from .broad import band_limited
 from .fields import log_uniform
 from .stacks import COMPONENTS, Stack
@@ -44,9 +44,7 @@ def _examples(stack: Stack, rng: np.random.Generator) -> list[Example]:
     # Many frames gain up to 9 dB on one, and a pair loses 3.
     noise = 10 ** (-(low + (high - low) * rng.beta(1.2, 2.4) + rng.uniform(-2, 4)) / 20)
     echo, changes = _with_noise(rng, echo, changes, noise, stack)
-    is_usable = unmasked(rng, echo.shape)
-    if rng.random() < 0.1:
-        is_usable[rng.integers(len(echo))] = False
+    is_usable = _usable(rng, echo.shape)
     weighed = [
         Weighed.of(Components(*plane), sampling)
         for plane in zip(echo * is_usable, aligned_um, changes * is_usable[:, None], strict=True)
@@ -139,3 +137,20 @@ def _with_noise(
         lines_slid = rng.normal(0, log_uniform(rng, 0.01, 0.4), (count, 1, 1)).astype(np.float32)
         changes += lines_slid * np.gradient(echo, axis=-2)[:, None]
     return echo + rng.uniform(0.15, 0.5) * noise[:, 0], changes
+
+
+def _usable(rng: np.random.Generator, shape: tuple[int, ...]) -> Mask:
+    """Sometimes without some lines, patches or planes, as masking leaves it."""
+    is_usable = np.ones(shape, bool)
+    for _ in range(rng.integers(1, 6) * (rng.random() < 0.3)):
+        sizes = np.exp(rng.random(3) * np.log(shape) * 1.15)
+        sizes[::2] *= 3
+        starts = rng.random(3) * shape - sizes / 2
+        box = [
+            slice(max(int(at), 0), int(at + size) + 1)
+            for at, size in zip(starts, sizes, strict=True)
+        ]
+        is_usable[tuple(box)] = False
+    if rng.random() < 0.1:
+        is_usable[rng.integers(shape[0])] = False
+    return is_usable
