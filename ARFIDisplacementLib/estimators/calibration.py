@@ -14,7 +14,7 @@ _REGION_MM = 7.0
 # The log of the deviation over one sample's scatter: where tissue is smooth, where its texture is
 # half hidden, and where that is plain. The changes were fitted on simulated phantoms.
 _LOG_DEVIATIONS = -3.0, -2.6, -1.5
-_CHANGES = -0.27, 0.08, -0.15
+_CHANGES = -0.27, 0.18, -0.15
 
 
 def calibrated(log_deviation: Floats, sampling: Sampling) -> Floats:
