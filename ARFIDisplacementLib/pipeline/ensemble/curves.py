@@ -50,11 +50,16 @@ def likely_um(usual_um: Floats, time_ms: Floats, is_tracked: Mask) -> Floats:
     return np.eye(len(time_ms))[:, is_tracked] @ np.hstack(terms_um)
 
 
-def _smooth_curves(after_ms: Floats, log_time: float) -> tuple[Floats, Floats]:
-    """The sizes and modes of a Matérn process in the log of time, the smoothest first."""
-    apart = np.log(after_ms + _PUSH_MS) / log_time
+def smooth_correlation(since_ms: Floats, log_time: float) -> Floats:
+    """Between positive times, for a Matérn process in the log of time with this length."""
+    apart = np.log(since_ms) / log_time
     apart = np.abs(apart - apart[:, None])
-    values, vectors = np.linalg.eigh((1 + apart) * np.exp(-apart))
+    return (1 + apart) * np.exp(-apart)
+
+
+def _smooth_curves(after_ms: Floats, log_time: float) -> tuple[Floats, Floats]:
+    """The sizes and modes of that process, the smoothest first."""
+    values, vectors = np.linalg.eigh(smooth_correlation(after_ms + _PUSH_MS, log_time))
     return np.sqrt(np.maximum(values[::-1], 0)), vectors[:, ::-1]
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import dawsn, softmax
 
 from ...core.arrays import Floats
+from .curves import smooth_correlation
 from .path import Path, pushed_frames
 from .schedule import SLOWEST_RECOVERY_MS, Schedule
 from .smoothing import line_means
@@ -91,11 +92,8 @@ def _likely_tail(
     prior: Floats,
 ) -> float:
     """The posterior mean, where each course is that of a Gaussian process in the log of time."""
-    log_time = np.log(np.maximum(time_ms, 0) + _PUSH_MS) / _BEND_LOG_TIME
-    apart = np.abs(log_time - log_time[:, None])
-    departures = (
-        courses[:, :, None] * courses[:, None] * (_BEND_SHARE**2 * (1 + apart) / np.exp(apart))
-    )
+    correlation = smooth_correlation(np.maximum(time_ms, 0) + _PUSH_MS, _BEND_LOG_TIME)
+    departures = courses[:, :, None] * courses[:, None] * (_BEND_SHARE**2 * correlation)
     # The bends of the frames that show the drift sum to zero, so one of them says nothing new.
     variances, axes = np.linalg.eigh(noise)
     is_new = variances > 1e-9 * variances[-1]
