@@ -31,7 +31,11 @@ def keep_blas_on_one_thread() -> None:
 def in_order[Item, Value](
     work: Callable[[Item], Value], items: Iterable[Item], threads: int | None = None
 ) -> Generator[Value, None, None]:
-    """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt."""
+    """Like `map`. It runs only a little ahead, so memory stays bounded and a stop is prompt.
+
+    An item starts only when all those over `threads` places before it are done.
+    `with_neighbours` relies on that.
+    """
     threads = threads or available_cores()
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[Value]] = deque()
